@@ -1,0 +1,50 @@
+# A short front for CMake. Pass its options in CMAKE_FLAGS, as in CMAKE_FLAGS=-DCAUSEWAY_CUDA=OFF.
+BUILD ?= build
+PREFIX ?= /usr/local
+# Debian's own, which sees Debian's pytest.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all deps demo test test-gpu lint format bench install clean
+
+all: $(BUILD)/Makefile
+	@$(MAKE) -C $(BUILD) $(JOBS)
+
+$(BUILD)/Makefile:
+	@tools/install-deps build
+	cmake -S . -B $(BUILD) -G "Unix Makefiles" -DCMAKE_INSTALL_PREFIX=$(PREFIX) $(CMAKE_FLAGS)
+
+deps:
+	@tools/install-deps build
+
+demo: all
+	$(CC) -O2 -g -pthread -Iinclude examples/heat.c -o $(BUILD)/heat -lm
+	$(BUILD)/bin/causeway run --force -o $(BUILD)/heat.cway -- $(BUILD)/heat
+
+test: all
+	@tools/install-deps test
+	@$(MAKE) -C $(BUILD) $(JOBS) unit-tests
+	cd $(BUILD) && ctest --output-on-failure
+	CAUSEWAY_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest tests
+
+# Needs an NVIDIA GPU and nvcc, and builds nothing, so it also suits a copy of a built tree.
+test-gpu:
+	CAUSEWAY_TEST_BUILD=$(BUILD) python3 -m pytest tests/test_cuda.py
+
+lint: all
+	@tools/install-deps lint
+	tools/lint $(BUILD)
+
+format:
+	tools/lint $(BUILD) --fix
+
+bench: all
+	@tools/install-deps bench
+	$(PYTHON) bench/run.py --build $(BUILD) $(ROWS)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD)

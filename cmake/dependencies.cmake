@@ -1,0 +1,30 @@
+# Static archives are preferred: compute nodes often lack libdw, and start-up is faster.
+function(causeway_dependency target library header package)
+  set(names ${library})
+  if(CAUSEWAY_STATIC)
+    list(PREPEND names lib${library}.a)
+  endif()
+  find_library(${target}_LIBRARY NAMES ${names})
+  find_path(${target}_INCLUDE ${header})
+  if(NOT ${target}_LIBRARY OR NOT ${target}_INCLUDE)
+    message(FATAL_ERROR "lib${library} was not found. On Debian, install ${package} or run `make deps`.")
+  endif()
+  add_library(${target} UNKNOWN IMPORTED)
+  set_target_properties(${target} PROPERTIES
+    IMPORTED_LOCATION ${${target}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${${target}_INCLUDE}
+    INTERFACE_LINK_LIBRARIES "${ARGN}")
+endfunction()
+
+causeway_dependency(dep_zlib z zlib.h zlib1g-dev)
+causeway_dependency(dep_zstd zstd zstd.h libzstd-dev)
+causeway_dependency(dep_elf elf gelf.h libelf-dev dep_zlib dep_zstd)
+causeway_dependency(dep_dw dw elfutils/libdw.h libdw-dev dep_elf)
+causeway_dependency(dep_iberty iberty libiberty/demangle.h libiberty-dev)
+
+# Only headers are needed: the plug-in finds the libraries at run time.
+if(CAUSEWAY_CUDA)
+  set(toolkits $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)
+  find_path(CUDA_INCLUDE cuda.h HINTS ${toolkits} PATH_SUFFIXES include)
+  find_path(CUPTI_INCLUDE cupti.h HINTS ${toolkits} PATH_SUFFIXES include extras/CUPTI/include)
+endif()

@@ -1,0 +1,2 @@
+/* Lets <causeway.h> stand for <causeway/causeway.h>. */
+#include "causeway/causeway.h"

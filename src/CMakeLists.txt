@@ -1,0 +1,47 @@
+# A library for each folder, which may use only those that it is linked with.
+function(causeway_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+  add_library(cw_${name} STATIC ${sources})
+  target_link_libraries(cw_${name} PUBLIC ${ARGN})
+  set_target_properties(cw_${name} PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/src)
+endfunction()
+
+causeway_layer(base)
+causeway_layer(format)
+causeway_layer(unwind)
+causeway_layer(binary cw_base cw_unwind dep_dw dep_iberty)
+causeway_layer(recorder cw_format cw_binary dep_zstd Threads::Threads)
+causeway_layer(trace cw_base dep_zstd dep_zlib Threads::Threads)
+causeway_layer(analysis cw_trace m)
+causeway_layer(export cw_analysis)
+causeway_layer(cli cw_export cw_recorder ${CMAKE_DL_LIBS})
+target_compile_definitions(cw_cli PRIVATE CW_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
+
+add_executable(causeway cli/main.c)
+target_link_libraries(causeway PRIVATE cw_cli)
+
+# What is preloaded into the program. It needs libc alone.
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c runtime/*.S sources/table.c
+     sources/regions/*.c sources/sampler/*.c)
+add_library(causeway-runtime SHARED ${runtime_sources})
+target_link_libraries(causeway-runtime PRIVATE cw_format cw_unwind Threads::Threads ${CMAKE_DL_LIBS})
+# The thread wrappers rely on tail calls, and fortified headers rename what we interpose.
+target_compile_options(causeway-runtime PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
+# Bound at once, since lazy binding in a signal handler takes much stack.
+target_link_options(causeway-runtime PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map
+  LINKER:-Bsymbolic-functions LINKER:-z,now LINKER:-z,initfirst LINKER:-z,nodelete LINKER:-z,defs)
+set_target_properties(causeway-runtime PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
+install(TARGETS causeway causeway-runtime RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+
+if(CAUSEWAY_CUDA AND CUDA_INCLUDE AND CUPTI_INCLUDE)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS sources/cuda/*.c)
+  add_library(causeway-cuda MODULE ${cuda_sources})
+  target_include_directories(causeway-cuda SYSTEM PRIVATE ${CUDA_INCLUDE} ${CUPTI_INCLUDE})
+  target_link_libraries(causeway-cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(causeway-cuda PRIVATE LINKER:-z,nodelete)
+  install(TARGETS causeway-cuda LIBRARY DESTINATION lib)
+else()
+  message(STATUS "No CUDA plug-in: the toolkit's headers were not found or not wanted")
+endif()

@@ -1,0 +1,70 @@
+#include "analysis/stack_quality.h"
+
+/* A flaw is noted from this share of the samples on, and never for just a few. */
+#define NOTEWORTHY_PERCENT 5u
+#define NOTEWORTHY_SAMPLES 20u
+
+struct cw_stack_quality cw_stack_quality(const struct cw_trace *trace, const struct cw_group *group)
+{
+	struct cw_stack_quality quality = { 0 };
+	const struct cw_map_slot *slot;
+
+	for (size_t position = 0; (slot = cw_map_next(&group->stack_weights, &position));) {
+		uint32_t root = (uint32_t)slot->key;
+
+		while (trace->stacks.items[root].parent)
+			root = trace->stacks.items[root].parent;
+
+		enum cw_marker marker = cw_stack_function(trace, root)->marker;
+
+		quality.nr_walked += !marker || marker == CW_MARKER_TRUNCATED ? slot->value : 0;
+		quality.nr_truncated += marker == CW_MARKER_TRUNCATED ? slot->value : 0;
+	}
+	return quality;
+}
+
+/* The share in percent if it is worth a note, else 0. */
+static unsigned noteworthy(uint64_t weight, const struct cw_group *group)
+{
+	unsigned percent = weight < NOTEWORTHY_SAMPLES
+	                           ? 0
+	                           : (unsigned)((cw_u128)weight * 100 / group->nr_samples);
+
+	return percent < NOTEWORTHY_PERCENT ? 0 : percent;
+}
+
+void cw_note_poor_stacks(struct cw_trace *trace, const struct cw_group *group)
+{
+	uint64_t *nameless = cw_alloc(trace->modules.count, sizeof(*nameless));
+	const struct cw_map_slot *slot;
+	unsigned percent;
+
+	for (size_t position = 0; (slot = cw_map_next(&group->stack_weights, &position));) {
+		const struct cw_function *function = cw_stack_function(trace, (uint32_t)slot->key);
+
+		if (function->lacks_symbol || (!function->module && !function->marker))
+			nameless[function->module] += slot->value;
+	}
+	if ((percent = noteworthy(nameless[0], group)))
+		cw_trace_problem(trace, false,
+		                 "%u%% of the samples are in code that no file holds, such as a "
+		                 "JIT's, and show as [unknown]",
+		                 percent);
+	/* Nobody can install symbols for the vDSO, the one module without a path. */
+	for (size_t id = 1; id < trace->modules.count; id++)
+		if (strchr(trace->modules.items[id].path, '/') &&
+		    (percent = noteworthy(nameless[id], group)))
+			cw_trace_problem(trace, false,
+			                 "%s has no symbols for %u%% of the samples, which are "
+			                 "named by address. "
+			                 "Install its debug symbols, or point --debug-dir at them, "
+			                 "and record again",
+			                 trace->modules.items[id].path, percent);
+	if ((percent = noteworthy(cw_stack_quality(trace, group).nr_truncated, group)))
+		cw_trace_problem(trace, false,
+		                 "%u%% of the stacks stop short of their root, at [truncated]: "
+		                 "some code has "
+		                 "neither unwind tables nor frame pointers",
+		                 percent);
+	free(nameless);
+}

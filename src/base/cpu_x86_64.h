@@ -1,0 +1,36 @@
+/* The x86-64 instructions that portable code needs. */
+#pragma once
+
+#include "base/compiler.h"
+
+#define CW_PAGE_BYTES 4096u
+/* The kernel's name for the counter that cw_cpu_ticks() reads. */
+#define CW_CPU_CLOCKSOURCE "tsc"
+
+CW_INLINE uint64_t cw_cpu_ticks(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
+CW_INLINE uintptr_t cw_cpu_stack_pointer(void)
+{
+	uintptr_t sp;
+
+	__asm__("mov %%rsp, %0" : "=r"(sp));
+	return sp;
+}
+
+/* A system call that leaves errno alone and passes no interposer. Fails with -errno. */
+CW_INLINE long cw_cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d;
+	register long r8 __asm__("r8") = e;
+	register long r9 __asm__("r9") = f;
+	long result;
+
+	__asm__ volatile("syscall"
+	                 : "=a"(result)
+	                 : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+	                 : "rcx", "r11", "memory");
+	return result;
+}

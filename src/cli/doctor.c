@@ -1,0 +1,203 @@
+/* What works on this machine, and how to get the rest. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "binary/elf_file.h"
+#include "cli/commands.h"
+#include "cli/install.h"
+#include "cli/selftest.h"
+#include "cli/terminal.h"
+#include "export/text_parts.h"
+#include "format/handshake.h"
+#include "format/perf_event.h"
+#include "recorder/frequency.h"
+#include "recorder/timebase.h"
+
+enum state { WORKS, LIMITED, ABSENT, BROKEN };
+
+struct doctor {
+	struct cw_report report;
+	char *libraries;
+	bool has_perf, found_fault;
+};
+
+CW_PRINTF(4, 5)
+static void tell(struct doctor *doctor, enum state state, const char *topic, const char *format,
+                 ...)
+{
+	static const char *const words[] = { "ok", "limited", "absent", "FAILED" };
+	static const enum cw_style styles[] = { CW_BOLD, CW_WARNING, CW_DIM, CW_ALARM };
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = cw_vformat(format, arguments);
+	va_end(arguments);
+	cw_print(&doctor->report, styles[state], "%-8s", words[state]);
+	cw_print(&doctor->report, CW_PLAIN, "%-16s", topic);
+	cw_print_name(&doctor->report, CW_PLAIN, text, 0);
+	cw_print(&doctor->report, CW_PLAIN, "\n");
+	doctor->found_fault |= state == BROKEN;
+	free(text);
+}
+
+/* -1 if there is no such setting. */
+static long kernel_setting(const char *name)
+{
+	char text[32];
+
+	return cw_file_read_text(text, sizeof(text), "/proc/sys/kernel/%s", name)
+	               ? -1
+	               : strtol(text, NULL, 10);
+}
+
+static void check_runtime(struct doctor *doctor)
+{
+	char *path = cw_format("%s/" CW_RUNTIME_FILE, doctor->libraries);
+
+	if (access(path, R_OK))
+		tell(doctor, BROKEN, "Runtime", "cannot read %s: %s. Install Causeway again", path,
+		     strerror(errno));
+	else if (strpbrk(path, " :"))
+		tell(doctor, BROKEN, "Runtime",
+		     "%s has a space or colon in it, so it cannot be preloaded. Install Causeway "
+		     "elsewhere",
+		     path);
+	else
+		tell(doctor, WORKS, "Runtime", "%s", path);
+	free(path);
+}
+
+static void check_sampling(struct doctor *doctor)
+{
+	int fd = cw_perf_event_open(CW_PERF_THREAD, CW_NS_PER_S);
+	struct timespec tick = { 0, 4 * CW_NS_PER_MS };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	doctor->has_perf = fd >= 0 && !close(fd);
+	if (!doctor->has_perf)
+		tell(doctor, LIMITED, "Perf events",
+		     "not allowed (%s; kernel.perf_event_paranoid is %ld), so timers take the "
+		     "samples. "
+		     "Set that to 2 or less; in a container, allow perf_event_open",
+		     strerror(-fd), kernel_setting("perf_event_paranoid"));
+	else if (cw_kernel_is_at_least(6, 1))
+		tell(doctor, WORKS, "Perf events", "allowed: sampling runs at the full rate");
+	else
+		tell(doctor, WORKS, "Perf events",
+		     "allowed, one for each thread. That way is for kernels before 6.1, and has "
+		     "been tested only on a later one");
+	tell(doctor, cw_kernel_is_at_least(5, 10) ? WORKS : LIMITED, "Timers", "up to %.0f Hz%s",
+	     1e9 / (double)cw_timespec_ns(tick),
+	     cw_kernel_is_at_least(5, 10)
+	             ? ""
+	             : ". Before Linux 5.10 they can, rarely, interrupt a system call");
+	if (cw_timebase_can_use_cpu_ticks())
+		tell(doctor, WORKS, "Clock", "the CPU's counter");
+	else
+		tell(doctor, LIMITED, "Clock",
+		     "CLOCK_MONOTONIC, since the kernel does not use the CPU's counter. Regions "
+		     "cost more");
+	if (kernel_setting("yama/ptrace_scope") > 1)
+		tell(doctor, LIMITED, "Blocked time",
+		     "--wall gives it no stacks. Set kernel.yama.ptrace_scope to 1 or less");
+	else if (access("/proc/self/schedstat", R_OK) || access("/proc/self/syscall", R_OK))
+		tell(doctor, LIMITED, "Blocked time",
+		     "--wall gives it no stacks: /proc has no schedstat or syscall files");
+	else
+		tell(doctor, WORKS, "Blocked time",
+		     "--wall can read the stacks of blocked threads");
+}
+
+static void check_libc_symbols(struct doctor *doctor)
+{
+	Dl_info libc = { .dli_fname = "" };
+
+	dladdr((void *)access, &libc);
+
+	struct cw_elf_file file = cw_elf_open(open(libc.dli_fname, O_RDONLY | O_CLOEXEC));
+	struct cw_elf_file debug = cw_elf_open_debug_file(file.elf, libc.dli_fname, NULL);
+
+	if (debug.elf || cw_elf_section(file.elf, ".symtab", NULL))
+		tell(doctor, WORKS, "libc symbols", "found");
+	else
+		tell(doctor, LIMITED, "libc symbols",
+		     "its inner functions are named by address. Install libc6-dbg or "
+		     "glibc-debuginfo");
+	cw_elf_close(&debug);
+	cw_elf_close(&file);
+}
+
+static void check_frequencies(struct doctor *doctor)
+{
+	cw_frequencies cores = { 0 };
+
+	cw_frequencies_find(&cores, CW_CPU_FOLDER);
+	if (cores.count)
+		tell(doctor, WORKS, "Core frequency",
+		     "readable for %zu cores. Tested only against made-up files, not on real "
+		     "hardware",
+		     cores.count);
+	else
+		tell(doctor, ABSENT, "Core frequency",
+		     "the kernel does not give it, as is usual in a virtual machine");
+	cw_vec_free(&cores);
+}
+
+static void check_cuda(struct doctor *doctor)
+{
+	char *path = cw_format("%s/" CW_CUDA_PLUGIN_FILE, doctor->libraries);
+	void *plugin = dlopen(path, RTLD_LAZY);
+	const char *(*check)(const char **) =
+		plugin ? (const char *(*)(const char **))dlsym(plugin, "cw_cuda_check") : NULL;
+	const char *found = "", *failure;
+
+	if (!dlopen("libcuda.so.1", RTLD_LAZY))
+		tell(doctor, ABSENT, "CUDA", "there is no NVIDIA driver here");
+	else if (!check)
+		tell(doctor, LIMITED, "CUDA",
+		     "this build has no CUDA plug-in. Build again with the CUDA toolkit installed");
+	else if ((failure = check(&found)))
+		tell(doctor, LIMITED, "CUDA", "%s", failure);
+	else
+		tell(doctor, WORKS, "CUDA", "kernels, copies and memsets, through %s%s", found,
+		     strstr(found, ".so.12") ? ". CUPTI 12 has not been run on real hardware" : "");
+	free(path);
+}
+
+static void run_selftest(struct doctor *doctor, const char *topic, const char *sample_source)
+{
+	char *verdict;
+
+	fflush(stdout);
+
+	bool passed = cw_selftest(sample_source, &verdict);
+
+	tell(doctor, passed ? WORKS : BROKEN, topic, "%s", verdict);
+	free(verdict);
+}
+
+int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *arguments)
+{
+	if (arguments->operands.count) {
+		cw_say("doctor takes no input, but was given %s", arguments->operands.items[0]);
+		return CW_EXIT_USAGE;
+	}
+
+	struct doctor doctor = { cw_terminal_report(settings, stdout), cw_library_folder() };
+
+	doctor.report.columns = 0;
+	check_runtime(&doctor);
+	check_sampling(&doctor);
+	check_libc_symbols(&doctor);
+	check_frequencies(&doctor);
+	check_cuda(&doctor);
+	if (settings->selftest && doctor.has_perf)
+		run_selftest(&doctor, "Test of perf", "perf");
+	if (settings->selftest)
+		run_selftest(&doctor, "Test of timers", "timer");
+	free(doctor.libraries);
+	return doctor.found_fault;
+}

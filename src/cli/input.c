@@ -1,0 +1,50 @@
+#include "cli/input.h"
+
+#include "cli/terminal.h"
+
+#define MAX_WARNINGS 3u
+
+int cw_input_open(struct cw_opened_input *input, const char *path,
+                  const struct cw_settings *settings, struct cw_error *error)
+{
+	char *newest = path ? NULL : cw_trace_find_newest();
+
+	if (!path && !newest)
+		return cw_fail(error, "there is no recording in this folder: name one, or make one "
+		                      "with `causeway run -- PROGRAM`");
+	input->selection = (struct cw_selection){ 0 };
+
+	int result = cw_trace_open(&input->trace, path ? path : newest, error);
+
+	free(newest);
+	cw_terminal_show_progress(&input->trace);
+	if (!result)
+		result = cw_selection_make(&input->selection, &input->trace, &settings->selection,
+		                           error);
+	if (result)
+		cw_input_close(input);
+	return result;
+}
+
+int cw_input_open_operand(struct cw_opened_input *input, const struct cw_arguments *arguments,
+                          const struct cw_settings *settings, struct cw_error *error)
+{
+	if (arguments->operands.count > 1)
+		return cw_fail(error, "%s takes one input, but was also given %s",
+		               arguments->command_name, arguments->operands.items[1]);
+	return cw_input_open(input, arguments->operands.items[0], settings, error);
+}
+
+void cw_input_close(struct cw_opened_input *input)
+{
+	cw_selection_free(&input->selection);
+	cw_trace_close(&input->trace);
+}
+
+void cw_input_warn_of_losses(const struct cw_trace *trace)
+{
+	for (size_t i = 0; i < CW_MIN(trace->nr_losses, MAX_WARNINGS); i++)
+		cw_say("%s is incomplete: %s", trace->path, trace->problems.items[i]);
+	if (trace->nr_losses > MAX_WARNINGS)
+		cw_say("`causeway report` lists %zu more losses", trace->nr_losses - MAX_WARNINGS);
+}

@@ -1,0 +1,19 @@
+#include "cli/install.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+char *cw_library_folder(void)
+{
+	char *prefix = realpath("/proc/self/exe", NULL);
+
+	/* Off come the program's name and "bin". */
+	for (int i = 0; prefix && i < 2 && strrchr(prefix, '/'); i++)
+		*strrchr(prefix, '/') = 0;
+
+	char *folder = cw_format("%s/lib", prefix ? prefix : CW_INSTALL_PREFIX);
+
+	free(prefix);
+	return folder;
+}

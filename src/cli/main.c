@@ -1,0 +1,109 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/selftest.h"
+
+const struct cw_command cw_commands[] = {
+	{ "run", CW_COMMAND_RUN, cw_command_run, " -- PROGRAM [ARGS]",
+	  "Record a program and its descendants",
+	  "Records the program and all that it starts, then prints a summary to stderr.\n"
+	  "It needs no privilege and no rebuild. The exit status is the program's:\n"
+	  "128+N after signal N, 127 if it is not found, 126 if it cannot be run.",
+	  "  causeway run -- ./app input.txt\n"
+	  "  causeway run --wall -o server.cway -- ./server\n"
+	  "  causeway run --capture step:100-110 -- ./train\n" },
+	{ "report", CW_COMMAND_REPORT, cw_command_report, " [INPUT]", "Show where the time went",
+	  "Shows where the time went. Self is time in a function's own code; total\n"
+	  "includes what it calls. Without INPUT, the newest recording here is used.",
+	  "  causeway report --tree\n"
+	  "  causeway report app.cway --lines --region solve\n"
+	  "  causeway report app.cway --by thread --from 2 --to 3.5\n" },
+	{ "export", CW_COMMAND_EXPORT, cw_command_export, " [INPUT] -o FILE",
+	  "Convert a recording for Perfetto, pprof or a flame graph",
+	  "Writes the recording in another tool's format. Without INPUT, the newest\n"
+	  "recording here is used.",
+	  "  causeway export app.cway -o trace.pftrace\n"
+	  "  causeway export app.cway --format folded -o - | flamegraph.pl > flame.svg\n" },
+	{ "doctor", CW_COMMAND_DOCTOR, cw_command_doctor, "", "Check what works on this machine",
+	  "Says what works on this machine, and how to get the rest. The exit status is 1\n"
+	  "if something is broken.",
+	  "  causeway doctor --selftest\n" },
+	{ 0 },
+};
+
+int cw_exit_with(const struct cw_error *error)
+{
+	cw_say("%s", error->message);
+	return CW_EXIT_USAGE;
+}
+
+/* A closed standard descriptor must not become one of our files. It is closed again at exec. */
+static void occupy_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+static const struct cw_command *find_command(const char *name)
+{
+	for (const struct cw_command *command = cw_commands; command->name; command++)
+		if (!strcmp(command->name, name))
+			return command;
+	if (!access(name, X_OK))
+		cw_say("there is no command \"%s\". To record it: causeway run -- %s", name, name);
+	else
+		cw_say("there is no command \"%s\"; see `causeway --help`", name);
+	return NULL;
+}
+
+static int show_help(const char *topic)
+{
+	const struct cw_command *command;
+
+	if (!topic)
+		cw_help_overview(stdout);
+	else if (!strcmp(topic, "options"))
+		cw_help_options(stdout);
+	else if ((command = find_command(topic)))
+		cw_help_command(command, stdout);
+	else
+		return CW_EXIT_USAGE;
+	return 0;
+}
+
+static int run_command(const struct cw_command *command, char **words)
+{
+	static struct cw_arguments arguments;
+	static struct cw_settings settings;
+	struct cw_error error;
+
+	arguments = (struct cw_arguments){ command->name, command->bit, words };
+	if (cw_settings_load(&settings, &arguments, &error))
+		return cw_exit_with(&error);
+	return settings.help ? show_help(command->name) : command->run(&settings, &arguments);
+}
+
+int main(int argc, char **argv)
+{
+	occupy_standard_descriptors();
+	if (argc < 2) {
+		cw_help_overview(stderr);
+		return CW_EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
+		return show_help(argv[2]);
+	if (!strcmp(argv[1], "--version"))
+		return puts("causeway " CW_VERSION) < 0;
+	if (!strcmp(argv[1], CW_SELFTEST_COMMAND))
+		return cw_selftest_workload();
+
+	const struct cw_command *command = find_command(argv[1]);
+
+	return command ? run_command(command, argv + 2) : CW_EXIT_USAGE;
+}

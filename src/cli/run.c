@@ -1,0 +1,86 @@
+#include "analysis/stack_quality.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/install.h"
+#include "cli/terminal.h"
+#include "recorder/launch.h"
+
+#define SUMMARY_COLUMNS 120u
+
+static int choose_capture(const char *text, struct cw_run_settings *run, struct cw_error *error)
+{
+	struct cw_interval instances;
+	size_t length = cw_parse_instances(text, &instances);
+
+	if (!length || !instances.first || instances.first > instances.last)
+		return cw_fail(error, "--capture: expected REGION:N-M, counting from 1, not \"%s\"",
+		               text);
+	if (length >= sizeof(run->capture_name))
+		return cw_fail(error, "--capture: the region's name may have at most %zu bytes",
+		               sizeof(run->capture_name) - 1);
+	if (run->no_regions)
+		return cw_fail(error, "--capture needs regions, which --no-trace leaves out");
+	memcpy(run->capture_name, text, length);
+	run->capture_first = instances.first;
+	run->capture_last = instances.last;
+	return 0;
+}
+
+static int complete_options(struct cw_settings *settings, const struct cw_arguments *arguments,
+                            struct cw_error *error)
+{
+	struct cw_run_options *options = &settings->run;
+	uint32_t dropped = settings->dropped_sources & ~settings->added_sources;
+
+	if (!arguments->operands.count)
+		return cw_fail(error, "run needs a program, as in `causeway run -- ./app`");
+	options->command = arguments->operands.items;
+	options->library_folder = cw_library_folder();
+	options->settings.drop_when_full = settings->on_full;
+	options->settings.no_regions = dropped & CW_SOURCE_REGIONS;
+	options->no_metrics = dropped & CW_SOURCE_METRICS;
+	options->no_cuda = dropped & CW_SOURCE_CUDA;
+	if (dropped & CW_SOURCE_SAMPLER)
+		options->settings.period_ns = 0;
+	if (options->settings.wall && !options->settings.period_ns)
+		return cw_fail(error, "--wall needs sampling, which is off");
+	return settings->capture ? choose_capture(settings->capture, &options->settings, error) : 0;
+}
+
+static void summarise(const struct cw_settings *settings, struct cw_opened_input *input)
+{
+	struct cw_report report = cw_terminal_report(settings, stderr);
+	struct cw_profile profile;
+
+	cw_profile_compute(&profile, &input->selection, CW_BY_NOTHING);
+	cw_note_poor_stacks(&input->trace, &profile.whole);
+	report.profile = &profile;
+	if (!report.columns)
+		report.columns = SUMMARY_COLUMNS;
+	/* In one piece, so that the summaries of a job's ranks do not interleave. */
+	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+	cw_report_summary(&report);
+	fflush(stderr);
+	cw_profile_free(&profile);
+}
+
+int cw_command_run(struct cw_settings *settings, const struct cw_arguments *arguments)
+{
+	struct cw_opened_input input;
+	struct cw_run_result result;
+	struct cw_error error;
+
+	if (complete_options(settings, arguments, &error))
+		return cw_exit_with(&error);
+	if (cw_launch(&settings->run, &result, &error) ||
+	    cw_input_open(&input, result.recording, settings, &error)) {
+		cw_exit_with(&error);
+		return result.status;
+	}
+	if (settings->quiet)
+		cw_input_warn_of_losses(&input.trace);
+	else
+		summarise(settings, &input);
+	cw_input_close(&input);
+	return result.status;
+}

@@ -1,0 +1,89 @@
+/* The one table of settings, from which come flags, variables, config keys, help and docs. */
+#pragma once
+
+#include "base/error.h"
+#include "recorder/options.h"
+#include "trace/selection.h"
+
+enum cw_command_bit {
+	CW_COMMAND_RUN = 1,
+	CW_COMMAND_REPORT = 2,
+	CW_COMMAND_EXPORT = 4,
+	CW_COMMAND_DOCTOR = 8
+};
+
+enum cw_source_bit {
+	CW_SOURCE_SAMPLER = 1,
+	CW_SOURCE_REGIONS = 2,
+	CW_SOURCE_METRICS = 4,
+	CW_SOURCE_CUDA = 8
+};
+
+enum cw_colour_choice { CW_COLOUR_AUTO, CW_COLOUR_ALWAYS, CW_COLOUR_NEVER };
+
+struct cw_settings {
+	struct cw_run_options run;
+	const char *capture;
+	uint32_t on_full, added_sources, dropped_sources;
+	bool quiet;
+
+	struct cw_selection_request selection;
+	bool tree, lines, inlined, json;
+	uint32_t grouping; /* enum cw_grouping */
+	uint64_t top;
+
+	uint32_t format; /* 0: by the file's name */
+	const char *export_path;
+
+	bool selftest;
+	uint32_t colour;
+	const char *config;
+	bool help;
+};
+
+struct cw_setting;
+
+/* Stores the value. On failure `error` says what is expected, and the caller adds where. */
+typedef int cw_value_parser(const struct cw_setting *setting, const char *text, void *field,
+                            struct cw_error *error);
+
+struct cw_setting {
+	const char *name;
+	char letter;
+	/* What help calls the value. Choices are "a|b|c", and count from `first_choice`. NULL: a
+	 * switch. */
+	const char *value;
+	unsigned commands;
+	cw_value_parser *parse;
+	size_t offset;
+	const char *fallback; /* parsed as if given; may be NULL */
+	const char *help;
+	bool is_flag_only; /* has no variable or config key */
+	uint8_t first_choice;
+};
+
+/* Ends with a NULL name. */
+extern const struct cw_setting cw_setting_table[];
+
+/* A new string: CAUSEWAY_ and the name in capitals. */
+char *cw_setting_variable(const struct cw_setting *setting);
+/* `where` begins the message on failure. */
+int cw_setting_apply(const struct cw_setting *setting, const char *text, const char *where,
+                     struct cw_settings *settings, struct cw_error *error);
+
+/* The words after the command's name. */
+struct cw_arguments {
+	const char *command_name;
+	enum cw_command_bit command;
+	char **words;
+	CW_VEC(char *) operands; /* ends with a NULL that is not counted */
+};
+
+/* Defaults, then the config file, then variables, then flags. */
+int cw_settings_load(struct cw_settings *settings, struct cw_arguments *arguments,
+                     struct cw_error *error);
+int cw_config_read(const char *path, enum cw_command_bit command, struct cw_settings *settings,
+                   struct cw_error *error);
+
+cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_choice, cw_parse_count, cw_parse_duration,
+	cw_parse_positive_duration, cw_parse_size, cw_parse_rate, cw_parse_sources, cw_parse_ranks;

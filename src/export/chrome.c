@@ -1,0 +1,234 @@
+/* Chrome's trace event JSON. Times are microseconds, with three exact decimals. */
+#include <math.h>
+
+#include "analysis/ordered_spans.h"
+#include "export/export.h"
+#include "export/json.h"
+#include "export/labels.h"
+
+/* Lanes that are no real thread get thread ids from here on, above any that Linux gives. */
+#define FIRST_INVENTED_TID 10000000u
+
+struct chrome {
+	const struct cw_trace *trace;
+	struct cw_json json;
+	struct cw_map invented_tids;
+};
+
+struct span_writer {
+	struct cw_span_visitor visitor;
+	struct chrome *file;
+};
+
+struct event_writer {
+	struct cw_sink sink;
+	struct chrome *file;
+};
+
+static int pid_of(const struct chrome *file, uint32_t track)
+{
+	return file->trace->processes.items[file->trace->tracks.items[track].process].pid;
+}
+
+static void begin_event(struct cw_json *json, const char *phase, const char *name, int pid,
+                        uint64_t tid)
+{
+	cw_json_open(json, NULL, '{');
+	cw_json_text(json, "ph", phase);
+	cw_json_text(json, "name", name);
+	cw_json_int(json, "pid", pid);
+	cw_json_uint(json, "tid", tid);
+}
+
+/* Frees `label`. */
+static void write_label(struct cw_json *json, const char *what, int pid, uint64_t tid, char *label)
+{
+	begin_event(json, "M", what, pid, tid);
+	cw_json_open(json, "args", '{');
+	cw_json_text(json, "name", label);
+	cw_json_close(json, '}');
+	cw_json_close(json, '}');
+	free(label);
+}
+
+static uint64_t tid_of(struct chrome *file, uint32_t id, uint32_t lane)
+{
+	const struct cw_track *track = &file->trace->tracks.items[id];
+
+	if (track->kind == CW_TRACK_THREAD && !lane)
+		return track->number;
+
+	uint64_t tid = cw_map_get(&file->invented_tids, cw_map_key(id, lane));
+
+	if (!tid) {
+		tid = FIRST_INVENTED_TID + file->invented_tids.count;
+		cw_map_put(&file->invented_tids, cw_map_key(id, lane), tid);
+		write_label(&file->json, "thread_name", pid_of(file, id), tid,
+		            cw_track_label(file->trace, id, lane));
+	}
+	return tid;
+}
+
+static void write_annotations(struct cw_json *json, const struct cw_span *span)
+{
+	struct cw_annotation_view view;
+
+	cw_json_open(json, "args", '{');
+	for (struct cw_cursor in = cw_annotations_of(span); cw_annotation_next(&in, &view);) {
+		char *key = cw_strndup((const char *)view.key.at, cw_cursor_left(&view.key));
+
+		if (view.type == CW_VALUE_INTEGER)
+			cw_json_int(json, key, view.integer);
+		else if (view.type == CW_VALUE_REAL)
+			cw_json_real(json, key, view.real);
+		else
+			cw_json_bytes(json, key, view.text.at, cw_cursor_left(&view.text));
+		free(key);
+	}
+	cw_json_close(json, '}');
+}
+
+static void write_span(struct cw_span_visitor *visitor, const struct cw_span *span, uint32_t lane)
+{
+	struct chrome *file = ((struct span_writer *)visitor)->file;
+	const struct cw_span_name *name = &file->trace->names.items[span->name];
+	struct cw_json *json = &file->json;
+
+	begin_event(json, "X", name->text, pid_of(file, span->track),
+	            tid_of(file, span->track, lane));
+	cw_json_text(json, "cat", cw_category_name(name->category));
+	cw_json_thousandths(json, "ts", span->start_ns);
+	cw_json_thousandths(json, "dur", span->end_ns - span->start_ns);
+	if (span->annotations)
+		write_annotations(json, span);
+	cw_json_close(json, '}');
+}
+
+static void write_counters(struct cw_sink *sink, struct cw_counter_value *values, size_t count)
+{
+	struct chrome *file = ((struct event_writer *)sink)->file;
+	struct cw_json *json = &file->json;
+
+	for (const struct cw_counter_value *at = values; at < values + count; at++) {
+		const struct cw_track *track = &file->trace->tracks.items[at->track];
+
+		/* JSON cannot say it. */
+		if (!isfinite(at->value))
+			continue;
+		begin_event(json, "C", track->name, pid_of(file, at->track),
+		            (uint32_t)pid_of(file, at->track));
+		cw_json_thousandths(json, "ts", at->ns);
+		cw_json_open(json, "args", '{');
+		cw_json_real(json, *track->unit ? track->unit : "value", at->value);
+		cw_json_close(json, '}');
+		cw_json_close(json, '}');
+	}
+}
+
+static void write_points(struct cw_sink *sink, struct cw_point *points, size_t count)
+{
+	struct chrome *file = ((struct event_writer *)sink)->file;
+	struct cw_json *json = &file->json;
+
+	for (const struct cw_point *at = points; at < points + count; at++) {
+		begin_event(json, "i", file->trace->names.items[at->name].text,
+		            pid_of(file, at->track), tid_of(file, at->track, 0));
+		cw_json_text(json, "cat", cw_point_kind_name(at->kind));
+		cw_json_thousandths(json, "ts", at->ns);
+		cw_json_text(json, "s", "t");
+		cw_json_close(json, '}');
+	}
+}
+
+/* A stack with inlined frames is several of Chrome's; `inlined` 0 is the innermost. */
+static void frame_key(char key[32], uint32_t stack, uint32_t inlined)
+{
+	snprintf(key, 32, inlined ? "%u.%u" : "%u", stack, inlined);
+}
+
+static void write_samples(struct cw_sink *sink, struct cw_sample *samples, size_t count)
+{
+	struct chrome *file = ((struct event_writer *)sink)->file;
+	struct cw_json *json = &file->json;
+	char key[32];
+
+	for (const struct cw_sample *at = samples; at < samples + count; at++) {
+		frame_key(key, at->stack, 0);
+		cw_json_open(json, NULL, '{');
+		cw_json_text(json, "name", "cpu");
+		cw_json_int(json, "pid", pid_of(file, at->track));
+		cw_json_uint(json, "tid", tid_of(file, at->track, 0));
+		cw_json_thousandths(json, "ts", at->ns);
+		cw_json_text(json, "sf", key);
+		cw_json_uint(json, "weight", at->weight);
+		cw_json_close(json, '}');
+	}
+}
+
+static void write_stack_frames(struct chrome *file, uint32_t stack)
+{
+	const struct cw_trace *trace = file->trace;
+	const struct cw_location *location = cw_stack_location(trace, stack);
+	char key[32];
+
+	for (uint32_t i = 0; i < location->nr_frames; i++) {
+		uint32_t function = trace->frames.items[location->first_frame + i].function;
+		bool is_inlined = i + 1 < location->nr_frames;
+		uint32_t parent = is_inlined ? stack : trace->stacks.items[stack].parent;
+
+		frame_key(key, stack, i);
+		cw_json_open(&file->json, key, '{');
+		cw_json_text(&file->json, "name", trace->functions.items[function].name);
+		cw_json_text(&file->json, "category", cw_function_module(trace, function));
+		frame_key(key, parent, is_inlined ? i + 1 : 0);
+		if (parent)
+			cw_json_text(&file->json, "parent", key);
+		cw_json_close(&file->json, '}');
+	}
+}
+
+static void write_labels(struct chrome *file, const struct cw_selection *selection)
+{
+	const struct cw_trace *trace = file->trace;
+
+	for (uint32_t id = 1; id < trace->processes.count; id++)
+		if (cw_selection_has_process(selection, id))
+			write_label(&file->json, "process_name", trace->processes.items[id].pid,
+			            (uint32_t)trace->processes.items[id].pid,
+			            cw_process_label(&trace->processes.items[id]));
+	for (uint32_t id = 1; id < trace->tracks.count; id++)
+		if (trace->tracks.items[id].kind == CW_TRACK_THREAD &&
+		    cw_selection_has_process(selection, trace->tracks.items[id].process))
+			write_label(&file->json, "thread_name", pid_of(file, id),
+			            tid_of(file, id, 0), cw_track_label(trace, id, 0));
+}
+
+int cw_export_chrome(const struct cw_selection *selection, FILE *out, struct cw_error *error)
+{
+	struct chrome file = { selection->trace, { .out = out, .break_depth = 2 } };
+	struct span_writer spans = { { CW_TIMELINE_MAX_DEPTH, write_span, NULL }, &file };
+	struct event_writer moments = { { .counters = write_counters, .points = write_points },
+		                        &file };
+	struct event_writer samples = { { .samples = write_samples }, &file };
+	struct cw_json *json = &file.json;
+
+	cw_json_open(json, NULL, '{');
+	cw_json_open(json, "traceEvents", '[');
+	write_labels(&file, selection);
+
+	int result = cw_visit_spans_in_order(selection, &spans.visitor, error);
+
+	cw_selection_read(selection, &(struct cw_sink *){ &moments.sink }, 1);
+	cw_json_close(json, ']');
+	cw_json_open(json, "samples", '[');
+	cw_selection_read(selection, &(struct cw_sink *){ &samples.sink }, 1);
+	cw_json_close(json, ']');
+	cw_json_open(json, "stackFrames", '{');
+	for (uint32_t stack = 1; stack < file.trace->stacks.count; stack++)
+		write_stack_frames(&file, stack);
+	cw_json_close(json, '}');
+	cw_json_text(json, "displayTimeUnit", "ns");
+	cw_json_close(json, '}');
+	cw_map_free(&file.invented_tids);
+	return result;
+}

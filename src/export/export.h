@@ -1,0 +1,11 @@
+/* Other tools' formats. A failure to write shows in the stream's error flag. */
+#pragma once
+
+#include <stdio.h>
+
+#include "trace/selection.h"
+
+int cw_export_perfetto(const struct cw_selection *selection, FILE *out, struct cw_error *error);
+int cw_export_chrome(const struct cw_selection *selection, FILE *out, struct cw_error *error);
+int cw_export_pprof(const struct cw_selection *selection, FILE *out, struct cw_error *error);
+int cw_export_folded(const struct cw_selection *selection, FILE *out, struct cw_error *error);

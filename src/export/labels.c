@@ -1,0 +1,80 @@
+#include "export/labels.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+char *cw_process_label(const struct cw_process *process)
+{
+	char *program = cw_strndup(process->command, strcspn(process->command, " "));
+	char *label = cw_strdup(cw_text_basename(program));
+
+	free(program);
+	return label;
+}
+
+char *cw_track_label(const struct cw_trace *trace, uint32_t id, uint32_t lane)
+{
+	const struct cw_track *track = &trace->tracks.items[id];
+	char *label = track->kind == CW_TRACK_QUEUE
+	                      ? cw_format("GPU %u stream %u", track->device, track->number)
+	                      : cw_strdup(track->kind == CW_TRACK_RANGES ? "Ranges" : track->name);
+
+	if (!lane)
+		return label;
+
+	char *numbered = cw_format("%s (%u)", label, lane + 1);
+
+	free(label);
+	return numbered;
+}
+
+char *cw_group_label(const struct cw_profile *profile, const struct cw_group *group)
+{
+	const struct cw_trace *trace = profile->selection->trace;
+
+	if (profile->grouping == CW_BY_RANK)
+		return group->key ? cw_format("Rank %u", group->key - 1) : cw_strdup("No rank");
+	if (profile->grouping == CW_BY_PROCESS)
+		return cw_format("Process %d: %s", trace->processes.items[group->key].pid,
+		                 trace->processes.items[group->key].command);
+
+	const struct cw_track *track = &trace->tracks.items[group->key];
+	int pid = trace->processes.items[track->process].pid;
+	char *name = cw_track_label(trace, group->key, 0);
+	char *label = track->kind == CW_TRACK_THREAD
+	                      ? cw_format("Thread %u (%s) of process %d", track->number, name, pid)
+	                      : cw_format("%s of process %d", name, pid);
+
+	free(name);
+	return label;
+}
+
+const char *cw_function_module(const struct cw_trace *trace, uint32_t function)
+{
+	return cw_text_basename(trace->modules.items[trace->functions.items[function].module].path);
+}
+
+const char *cw_point_kind_name(enum cw_point_kind kind)
+{
+	static const char *const names[CW_NR_POINT_KINDS] = { "progress", "latency-begin",
+		                                              "latency-end" };
+
+	return names[kind];
+}
+
+const char *cw_sample_source_name(uint32_t sources)
+{
+	static const char *const names[] = { "none", "perf", "timer", "perf+timer" };
+
+	return names[sources % CW_COUNT(names)];
+}
+
+uint64_t cw_real_sample_rate(const struct cw_sampling *sampling)
+{
+	cw_u128 sampled_ns = (cw_u128)sampling->signal_periods * sampling->period_ns;
+
+	return sampled_ns
+	               ? (uint64_t)(((cw_u128)sampling->nr_signals * CW_NS_PER_S + sampled_ns / 2) /
+	                            sampled_ns)
+	               : 0;
+}

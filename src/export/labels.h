@@ -1,0 +1,19 @@
+/* What things are called in every output. Those that return `char *` make a new string. */
+#pragma once
+
+#include "analysis/profile.h"
+
+/* Perfetto shows no span that is nested deeper. */
+#define CW_TIMELINE_MAX_DEPTH 250u
+
+/* The program's name, without its folder or arguments. */
+char *cw_process_label(const struct cw_process *process);
+/* Lanes after the first are numbered. */
+char *cw_track_label(const struct cw_trace *trace, uint32_t track, uint32_t lane);
+char *cw_group_label(const struct cw_profile *profile, const struct cw_group *group);
+/* The file name alone, or "". */
+const char *cw_function_module(const struct cw_trace *trace, uint32_t function);
+const char *cw_point_kind_name(enum cw_point_kind kind);
+const char *cw_sample_source_name(uint32_t sources);
+/* Signals for each second of sampled CPU time. */
+uint64_t cw_real_sample_rate(const struct cw_sampling *sampling);

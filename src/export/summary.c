@@ -1,0 +1,69 @@
+/* About twenty lines after a run: where the time went, and the command to try next. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "export/text_parts.h"
+
+#define MAX_PROBLEMS 3u
+#define MAX_SPAN_ROWS 3u
+#define MAX_FUNCTION_ROWS 10u
+/* A run that lasts this long on less than half a core is mostly waiting. */
+#define WAITING_FROM_NS (200 * CW_NS_PER_MS)
+
+static bool is_mostly_waiting(const struct cw_trace *trace)
+{
+	uint64_t cpu_ns = 0;
+
+	cw_vec_each(process, &trace->processes)
+		cpu_ns += process->cpu_ns;
+	return trace->wall_ns > WAITING_FROM_NS && cpu_ns < trace->wall_ns / 2;
+}
+
+static bool has_device(const struct cw_trace *trace)
+{
+	cw_vec_each(track, &trace->tracks)
+		if (track->kind == CW_TRACK_QUEUE)
+			return true;
+	return false;
+}
+
+static void print_next_steps(const struct cw_report *report)
+{
+	const struct cw_trace *trace = report->profile->selection->trace;
+	const struct cw_group *whole = &report->profile->whole;
+	char *word = cw_text_shell_word(trace->path), *path = cw_text_printable(word, SIZE_MAX);
+	const char *dot = *trace->path == '-' ? "./" : "";
+
+	fputc('\n', report->out);
+	if (is_mostly_waiting(trace) && !trace->sampling.includes_blocked && !has_device(trace))
+		cw_print(report, CW_PLAIN,
+		         "Most of this run was spent waiting: run it again with --wall to see "
+		         "where.\n");
+	cw_print(report, CW_PLAIN,
+	         "For a timeline at ui.perfetto.dev:  causeway export %s%s -o trace.pftrace\n", dot,
+	         path);
+	cw_print(report, CW_PLAIN,
+	         whole->nr_samples ? "Next, to see who calls what:        "
+	                           : "Next, for the whole report:         ");
+	cw_print(report, CW_BOLD, "causeway report %s%s%s", dot, path,
+	         whole->nr_samples ? " --tree" : "");
+	fputc('\n', report->out);
+	free(path);
+	free(word);
+}
+
+void cw_report_summary(const struct cw_report *report)
+{
+	const struct cw_group *whole = &report->profile->whole;
+	struct cw_report part = *report;
+
+	part.brief = true;
+	fputc('\n', report->out);
+	cw_print_overview(report);
+	cw_print_problems(report, MAX_PROBLEMS);
+	part.max_rows = whole->spans.count ? MAX_FUNCTION_ROWS / 2 + 1 : MAX_FUNCTION_ROWS;
+	cw_print_hotspots(&part, whole, CW_BY_FUNCTION);
+	part.max_rows = MAX_SPAN_ROWS;
+	cw_print_spans(&part, whole, false);
+	cw_print_spans(&part, whole, true);
+	print_next_steps(report);
+}

@@ -1,0 +1,119 @@
+/*
+ * The shared memory between profiled processes and the recorder: a control page, then blocks.
+ *
+ * The file is huge and sparse. Each process maps a segment when it first meets a block in it.
+ * A writer may be killed between any two instructions, so nothing here is a lock: the worst that
+ * a death leaves behind is one block that is never reused.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/cpu.h"
+#include "format/vocabulary.h"
+
+#define CW_ARENA_VERSION 1u
+/* Segment 0 has this size, and each further one doubles the total. */
+#define CW_ARENA_FIRST_SEGMENT_PAGES 4096u
+#define CW_ARENA_SEGMENTS 16u
+#define CW_NR_BLOCK_CLASSES 3u
+/* Sealed bytes at which a writer wakes the recorder early. */
+#define CW_ARENA_WAKE_BYTES (256 << 10)
+
+/* Reasons for which nothing is recorded. */
+enum cw_gate {
+	CW_GATE_WINDOW = 1,  /* before --delay or after --duration */
+	CW_GATE_CAPTURE = 2, /* set for good by --capture; see captures_open */
+	CW_GATE_FINISHED = 4,
+};
+
+/* Fixed before the program starts. */
+struct cw_run_settings {
+	uint64_t period_ns; /* 0: no sampling */
+	uint64_t backlog_budget_bytes;
+	uint64_t capture_first, capture_last; /* instances, counted from 1 */
+	uint32_t sample_source;
+	uint32_t recorder_pid;
+	bool wall;
+	bool drop_when_full;
+	bool use_cpu_ticks; /* else CLOCK_MONOTONIC */
+	bool no_regions;
+	char capture_name[1024];
+};
+
+struct cw_control {
+	uint32_t version;
+	_Atomic uint32_t gate;
+	_Atomic int32_t captures_open;
+	struct cw_run_settings settings;
+
+	/* Robust, and held by the recorder: the kernel marks it when that dies. */
+	_Alignas(64) pthread_mutex_t recorder_life;
+	_Atomic uint32_t next_page;
+	_Atomic uint32_t opened; /* the newest block that the recorder has not seen */
+	_Atomic uint64_t free_blocks[CW_NR_BLOCK_CLASSES]; /* change count << 32 | page */
+	_Atomic int64_t backlog_bytes;                     /* sealed and not yet drained */
+	_Atomic uint32_t doorbell;                         /* futex: 1 asks for a drain */
+	_Atomic uint32_t drains;                           /* futex: counts them */
+	_Atomic uint32_t nr_waiters;
+
+	/* Ids are unique over the whole run, so a forked child keeps those that it inherits. */
+	_Alignas(64) _Atomic uint32_t last_image, last_thread, last_name, last_module;
+
+	_Alignas(64) _Atomic uint64_t nr_dropped;
+	_Atomic uint64_t waited_ns;
+	_Atomic uint64_t nr_unmatched_pops;
+	_Atomic uint64_t nr_captures;
+};
+
+_Static_assert(sizeof(struct cw_control) <= CW_PAGE_BYTES, "the control page is one page");
+
+enum cw_stream_kind {
+	CW_STREAM_DEFINITIONS, /* read before any event that was written later */
+	CW_STREAM_EVENTS,
+	CW_STREAM_NESTED_EVENTS, /* from a signal handler that interrupted the former */
+	CW_STREAM_SAMPLES,       /* written only with every signal blocked */
+	CW_NR_STREAM_KINDS,
+};
+
+struct cw_block {
+	_Atomic uint32_t used_bytes; /* of `records`; stored with release */
+	_Atomic uint32_t sealed;     /* stored with release after the last used_bytes */
+	_Atomic uint32_t next;       /* in the opened list or a free list */
+	uint32_t size_class;
+	uint32_t image, thread; /* the owner; thread is 0 for definitions */
+	uint32_t stream;
+	_Alignas(64) uint8_t records[];
+};
+
+/* One process's view of the arena. */
+struct cw_arena {
+	struct cw_control *control;
+	uint32_t nr_pages;
+	uint8_t *_Atomic segments[CW_ARENA_SEGMENTS];
+};
+
+/* 4, 32 and 256 KiB. */
+static inline uint32_t cw_block_bytes(uint32_t size_class)
+{
+	return CW_PAGE_BYTES << 3 * size_class;
+}
+
+static inline uint32_t cw_block_capacity(uint32_t size_class)
+{
+	return cw_block_bytes(size_class) - (uint32_t)sizeof(struct cw_block);
+}
+
+/* All of these are signal-safe. A block is named by its first page; 0 is none. */
+
+/* Returns 0 or -errno. The descriptor is not needed afterwards. */
+int cw_arena_map(struct cw_arena *arena, int fd, uint32_t nr_pages);
+/* NULL if a block of this class cannot start at that page, or its segment cannot be mapped. */
+struct cw_block *cw_arena_block(struct cw_arena *arena, uint32_t page, uint32_t size_class);
+/* A free block of at least the class, or NULL. */
+struct cw_block *cw_arena_take(struct cw_arena *arena, uint32_t size_class, uint32_t *page);
+/* Shows a taken block, its owner filled in, to the recorder. */
+void cw_arena_open(struct cw_arena *arena, struct cw_block *block, uint32_t page);
+void cw_arena_release(struct cw_arena *arena, uint32_t page, uint32_t size_class);
+void cw_arena_ring(struct cw_arena *arena);

@@ -1,0 +1,40 @@
+/*
+ * How a process reaches the recorder: one message over an abstract socket, whose name and token
+ * are in the environment. The connection lasts microseconds, so the program never meets it.
+ */
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/compiler.h"
+
+/* Its value is the socket's name, the token, and '1' or '0' for paused or not. */
+#define CW_RUN_VARIABLE "CAUSEWAY_RUN"
+#define CW_SOCKET_NAME_CHARS 16u
+#define CW_TOKEN_CHARS 32u
+#define CW_RUN_VALUE_CHARS (CW_SOCKET_NAME_CHARS + CW_TOKEN_CHARS + 1)
+
+#define CW_RUNTIME_FILE "libcauseway-runtime.so"
+#define CW_CUDA_PLUGIN_FILE "libcauseway-cuda.so"
+#define CW_CUDA_VARIABLE "CUDA_INJECTION64_PATH"
+
+enum cw_request_kind {
+	/* The reply holds the arena's size in pages, and its descriptor. */
+	CW_REQUEST_ARENA,
+	/* Ties an image to the pid that the kernel vouches for. May bring a descriptor to keep. */
+	CW_REQUEST_ANNOUNCE,
+};
+
+struct cw_request {
+	char token[CW_TOKEN_CHARS];
+	uint32_t version, kind, image;
+};
+
+/* These are signal-safe and leave errno alone. */
+
+socklen_t cw_handshake_address(const char *run_value, struct sockaddr_un *address);
+/* `fd` may be -1. Returns 0 or -errno. */
+int cw_handshake_send(int socket, const void *message, size_t size, int fd);
+/* Stores the descriptor that came, or -1. Returns 0, or -errno; -EPROTO for another size. */
+int cw_handshake_receive(int socket, void *message, size_t size, int *fd);

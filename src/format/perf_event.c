@@ -1,0 +1,52 @@
+#include "format/perf_event.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/utsname.h>
+
+#include "base/cpu.h"
+
+static unsigned read_number(const char **text)
+{
+	unsigned number = 0;
+
+	for (; **text >= '0' && **text <= '9'; ++*text)
+		number = number * 10 + (unsigned)(**text - '0');
+	*text += **text == '.';
+	return number;
+}
+
+bool cw_kernel_is_at_least(unsigned major, unsigned minor)
+{
+	struct utsname system = { 0 };
+	const char *release = system.release;
+
+	cw_syscall(SYS_uname, &system);
+
+	unsigned running = read_number(&release);
+
+	return running != major ? running > major : read_number(&release) >= minor;
+}
+
+int cw_perf_event_open(enum cw_perf_scope scope, uint64_t period_ns)
+{
+	struct perf_event_attr attributes = {
+		.size = sizeof(attributes),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_TASK_CLOCK,
+		.sample_period = period_ns,
+		/* Needs no privilege, and never signals a thread that is about to block. */
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+
+	if (scope == CW_PERF_PROCESS) {
+		/* Earlier kernels lose these signals, or kill a thread that has them blocked. */
+		if (!cw_kernel_is_at_least(6, 1))
+			return -ENOSYS;
+		attributes.inherit = attributes.inherit_thread = 1;
+		attributes.sigtrap = attributes.remove_on_exec = 1;
+		attributes.sig_data = CW_SIGNAL_COOKIE;
+	}
+	return (int)cw_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}

@@ -1,0 +1,210 @@
+#include "recorder/catalog.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/cpu.h"
+#include "base/text.h"
+
+#define MAX_PROBLEMS 200u
+#define DELETED " (deleted)"
+#define CHUNK_BYTES (4u << 20)
+
+uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const char *text)
+{
+	cw_buf *body = &catalog->body;
+	bool is_new;
+
+	/* The key is the category's byte, then the text. */
+	cw_vec_push(body, (uint8_t)category);
+	cw_buf_append(body, text, strlen(text));
+
+	uint32_t id = cw_intern_bytes(&catalog->names, body->items, body->count, &is_new);
+
+	body->count = 0;
+	if (is_new) {
+		cw_buf_varint(body, id);
+		cw_buf_varint(body, category);
+		cw_buf_text(body, text);
+		cw_entry_append(&catalog->entries, CW_ENTRY_NAME, body);
+	}
+	return id;
+}
+
+const char *cw_catalog_name_text(const struct cw_catalog *catalog, uint32_t name)
+{
+	return cw_intern_get(&catalog->names, name) + 1;
+}
+
+uint32_t cw_catalog_put_track(struct cw_catalog *catalog, struct cw_track_description *track)
+{
+	cw_buf *body = &catalog->body;
+
+	if (!track->id)
+		track->id = ++catalog->nr_tracks;
+	cw_buf_varint(body, track->id);
+	cw_buf_varint(body, track->kind);
+	cw_buf_varint(body, track->process);
+	cw_buf_varint(body, track->number);
+	cw_buf_varint(body, track->device);
+	cw_buf_text(body, track->name);
+	cw_buf_text(body, track->unit);
+	cw_buf_varint(body, track->start_ns);
+	cw_buf_varint(body, track->end_ns);
+	cw_buf_varint(body, track->cpu_ns);
+	cw_entry_append(&catalog->entries, CW_ENTRY_TRACK, body);
+	return track->id;
+}
+
+/* Frees `path`. */
+static int open_unless_open(int fd, char *path)
+{
+	if (fd < 0)
+		fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	free(path);
+	return fd;
+}
+
+static int open_module(const struct cw_record_module *record, const char *path, int pid)
+{
+	/* The mapping itself is surest, but takes privilege. Then the process's own root. */
+	int fd = open_unless_open(-1, cw_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+	                                        record->start & ~(uint64_t)(CW_PAGE_BYTES - 1),
+	                                        cw_round_up(record->end, CW_PAGE_BYTES)));
+
+	fd = open_unless_open(fd, cw_format("/proc/%d/root%s", pid, path));
+	fd = open_unless_open(fd, cw_strdup(path));
+	return record->is_executable ? open_unless_open(fd, cw_format("/proc/%d/exe", pid)) : fd;
+}
+
+static struct cw_module_file *add_module(struct cw_catalog *catalog,
+                                         const struct cw_record_module *record, const char *path,
+                                         int pid)
+{
+	struct cw_module_file *file = cw_new(struct cw_module_file);
+	struct rlimit limit = { 0 };
+
+	file->id = (uint32_t)catalog->modules.count + 1;
+	file->path = cw_strndup(
+		path, strlen(path) - (cw_text_ends_with(path, DELETED) ? strlen(DELETED) : 0));
+	file->build_id_bytes = CW_MIN(record->build_id_bytes, CW_MAX_BUILD_ID_BYTES);
+	memcpy(file->build_id, record->build_id, file->build_id_bytes);
+	/* Past a share of our descriptors, files are opened by name when needed. */
+	getrlimit(RLIMIT_NOFILE, &limit);
+	file->fd =
+		*path == '/' && file->id < limit.rlim_cur / 4 ? open_module(record, path, pid) : -1;
+	cw_vec_push(&catalog->modules, file);
+	cw_buf_varint(&catalog->body, file->id);
+	cw_buf_text(&catalog->body, file->path);
+	cw_buf_blob(&catalog->body, file->build_id, file->build_id_bytes);
+	cw_entry_append(&catalog->entries, CW_ENTRY_MODULE, &catalog->body);
+	return file;
+}
+
+struct cw_module_file *cw_catalog_module(struct cw_catalog *catalog,
+                                         const struct cw_record_module *record, const char *path,
+                                         int pid)
+{
+	cw_buf *key = &catalog->body;
+	struct stat status = { 0 };
+	bool is_new;
+
+	cw_buf_text(key, path);
+	cw_buf_append(key, record->build_id, sizeof(record->build_id));
+	if (!record->build_id_bytes && !stat(path, &status))
+		cw_buf_varint(key, cw_timespec_ns(status.st_ctim));
+
+	uint32_t id = cw_intern_bytes(&catalog->module_keys, key->items, key->count, &is_new);
+
+	key->count = 0;
+	return is_new ? add_module(catalog, record, path, pid) : catalog->modules.items[id - 1];
+}
+
+static uint32_t location_id(struct cw_catalog *catalog, uint64_t frame)
+{
+	uint32_t id = (uint32_t)cw_map_get(&catalog->locations, frame),
+		 module = cw_frame_module(frame);
+	uint64_t address = module ? (uint32_t)frame : frame;
+
+	if (id)
+		return id;
+	id = (uint32_t)catalog->locations.count + 1;
+	cw_map_put(&catalog->locations, frame, id);
+	if (!catalog->new_locations.count)
+		cw_buf_varint(&catalog->new_locations, id);
+	cw_buf_varint(&catalog->new_locations, module);
+	cw_buf_varint(&catalog->new_locations, address);
+	if (module)
+		cw_symbolizer_request(catalog->symbolizer, id, catalog->modules.items[module - 1],
+		                      address);
+	return id;
+}
+
+uint32_t cw_catalog_stack(struct cw_catalog *catalog, uint32_t parent, uint64_t frame)
+{
+	uint32_t location = location_id(catalog, frame);
+	uint32_t id = (uint32_t)cw_map_get(&catalog->stacks, cw_map_key(parent, location));
+
+	if (id)
+		return id;
+	id = (uint32_t)catalog->stacks.count + 1;
+	cw_map_put(&catalog->stacks, cw_map_key(parent, location), id);
+	if (!catalog->new_stacks.count)
+		cw_buf_varint(&catalog->new_stacks, id);
+	cw_buf_varint(&catalog->new_stacks, id - parent);
+	cw_buf_varint(&catalog->new_stacks, location);
+	return id;
+}
+
+void cw_catalog_problem(struct cw_catalog *catalog, bool events_lost, const char *format, ...)
+{
+	static const char *const overflow[] = { "there are more notes than can be listed",
+		                                "more events are missing than can be listed" };
+	va_list arguments;
+	bool is_new;
+
+	va_start(arguments, format);
+	char *own = cw_vformat(format, arguments);
+	va_end(arguments);
+
+	const char *text =
+		catalog->problems.entries.count < MAX_PROBLEMS ? own : overflow[events_lost];
+
+	cw_intern_text(&catalog->problems, text, &is_new);
+	if (is_new) {
+		cw_buf_varint(&catalog->body, events_lost);
+		cw_buf_text(&catalog->body, text);
+		cw_entry_append(&catalog->entries, CW_ENTRY_PROBLEM, &catalog->body);
+	}
+	free(own);
+}
+
+/* In pieces, cut between entries, since a backlog of symbols can be of any size. */
+static void write_entries(cw_buf *entries, struct cw_writer *writer)
+{
+	for (struct cw_cursor in = cw_buf_cursor(entries); cw_cursor_left(&in);) {
+		cw_buf piece = { .items = (uint8_t *)in.at };
+
+		for (; cw_cursor_left(&in) && piece.count < CHUNK_BYTES;
+		     piece.count = (size_t)(in.at - piece.items)) {
+			cw_read_varint(&in);
+			cw_read_blob(&in);
+		}
+		cw_writer_put(writer, CW_CHUNK_DEFINITIONS, &piece);
+	}
+	entries->count = 0;
+}
+
+void cw_catalog_flush(struct cw_catalog *catalog, struct cw_writer *writer, bool wait)
+{
+	if (catalog->new_locations.count)
+		cw_entry_append(&catalog->entries, CW_ENTRY_LOCATIONS, &catalog->new_locations);
+	if (catalog->new_stacks.count)
+		cw_entry_append(&catalog->entries, CW_ENTRY_STACKS, &catalog->new_stacks);
+	cw_symbolizer_collect(catalog->symbolizer, &catalog->entries, wait);
+	write_entries(&catalog->entries, writer);
+}

@@ -1,0 +1,41 @@
+/* The recording's definitions: gives each thing an id, and writes it out once. */
+#pragma once
+
+#include "base/intern.h"
+#include "recorder/symbolizer.h"
+#include "recorder/writer.h"
+
+struct cw_track_description {
+	uint32_t id, kind, process;
+	uint32_t number; /* a thread's or a queue's */
+	uint32_t device;
+	const char *name, *unit;
+	uint64_t start_ns, end_ns, cpu_ns;
+};
+
+struct cw_catalog {
+	cw_buf entries; /* not yet written */
+	cw_buf body;    /* scratch, for whoever builds an entry */
+	struct cw_symbolizer *symbolizer;
+	struct cw_intern names, module_keys, problems;
+	CW_VEC(struct cw_module_file *) modules; /* by id, less 1 */
+	struct cw_map locations, stacks;
+	cw_buf new_locations, new_stacks;
+	uint32_t nr_tracks;
+};
+
+uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const char *text);
+const char *cw_catalog_name_text(const struct cw_catalog *catalog, uint32_t name);
+/* Gives the track an id if it has none. Putting it again replaces what was said before. */
+uint32_t cw_catalog_put_track(struct cw_catalog *catalog, struct cw_track_description *track);
+/* Opens the file now, as process `pid` sees it, in case it is gone by the time it is needed. */
+struct cw_module_file *cw_catalog_module(struct cw_catalog *catalog,
+                                         const struct cw_record_module *record, const char *path,
+                                         int pid);
+/* `frame` is as in format/records.h, but with the catalog's module id. */
+uint32_t cw_catalog_stack(struct cw_catalog *catalog, uint32_t parent, uint64_t frame);
+/* Repeats are left out, and so is all but a last word once there are very many. */
+CW_PRINTF(3, 4)
+void cw_catalog_problem(struct cw_catalog *catalog, bool events_lost, const char *format, ...);
+/* Writes all that is new. With `wait`, that includes every symbol. */
+void cw_catalog_flush(struct cw_catalog *catalog, struct cw_writer *writer, bool wait);

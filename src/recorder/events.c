@@ -1,0 +1,239 @@
+/* The records of a thread's streams. */
+#include "recorder/decode.h"
+
+/* The end of a range may be read before its beginning, since another thread may write it. */
+struct half_range {
+	uint64_t ns;
+	uint32_t name; /* 0 if this half is the end */
+	cw_buf annotations;
+};
+
+static uint32_t lookup(const cw_u32_vec *ids, uint32_t id)
+{
+	return id < ids->count ? ids->items[id] : 0;
+}
+
+size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                     struct cw_span_encoder *lane, const uint64_t *words, size_t count)
+{
+	uint64_t word = *words;
+	uint32_t kind = cw_word_type(word) - CW_WORD_POINT;
+	uint32_t name = lookup(&recorder->names, cw_word_name(word));
+
+	if (kind >= CW_NR_POINT_KINDS || !name)
+		return cw_encode_span_words(&recorder->encoder, lane, &recorder->session.timebase,
+		                            &recorder->names, words, count);
+	lane->last_ticks += word >> 32;
+	cw_encode_point(&recorder->encoder, thread->track.id,
+	                cw_recorder_ns(recorder, lane->last_ticks), name, kind);
+	return 1;
+}
+
+/* Successive samples share most of their frames, so only the rest is looked up. */
+static uint32_t intern_stack(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                             const uint64_t *frames, size_t count)
+{
+	uint32_t stack = 0;
+
+	for (size_t depth = 0; depth < count; depth++) {
+		uint64_t frame = frames[count - 1 - depth];
+		uint32_t module = lookup(&recorder->modules, cw_frame_module(frame));
+
+		frame = module ? cw_frame_in_module(module, (uint32_t)frame)
+		               : frame & ~CW_FRAME_IN_MODULE;
+		if (depth >= thread->last_stack.count ||
+		    thread->last_stack.items[depth].frame != frame) {
+			stack = cw_catalog_stack(&recorder->catalog, stack, frame);
+			thread->last_stack.count = depth;
+			cw_vec_push(&thread->last_stack, (struct cw_known_frame){ frame, stack });
+		}
+		stack = thread->last_stack.items[depth].stack;
+	}
+	return stack;
+}
+
+static bool take_sample(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                        const struct cw_decoded *record)
+{
+	struct cw_task_process *process = thread->image->process;
+	const uint64_t *frames = (const uint64_t *)record->tail;
+	size_t count = record->tail_size / sizeof(*frames);
+	uint32_t weight = record->sample.weight;
+
+	if (!count || count > CW_MAX_STACK_FRAMES || !weight)
+		return false;
+	process->sampled_periods += weight;
+	process->kernel_periods += frames[0] == CW_MARKER_KERNEL ? weight : 0;
+	process->unsampled_periods += frames[0] == CW_MARKER_UNSAMPLED ? weight : 0;
+	if (record->sample.cost_ticks) {
+		recorder->totals.nr_signals++;
+		recorder->totals.signal_periods += weight;
+		recorder->totals.signal_ticks += record->sample.cost_ticks;
+	}
+	if (recorder->writer.is_full)
+		recorder->totals.nr_dropped++;
+	else
+		cw_encode_sample(&recorder->encoder, &thread->samples, record->ns,
+		                 intern_stack(recorder, thread, frames, count), weight);
+	return true;
+}
+
+static uint32_t find_track(struct cw_recorder *recorder, struct cw_map *tracks, uint64_t key,
+                           struct cw_track_description *description)
+{
+	uint32_t track = (uint32_t)cw_map_get(tracks, key);
+
+	if (!track)
+		cw_map_put(tracks, key,
+		           track = cw_catalog_put_track(&recorder->catalog, description));
+	return track;
+}
+
+static bool take_counter(struct cw_recorder *recorder, struct cw_task_process *process,
+                         const struct cw_decoded *record)
+{
+	uint32_t name = lookup(&recorder->names, record->counter.name);
+
+	if (!name)
+		return false;
+
+	struct cw_track_description track = { .kind = CW_TRACK_COUNTER,
+		                              .process = process->id,
+		                              .name = cw_catalog_name_text(&recorder->catalog,
+		                                                           name) };
+
+	cw_encode_counter(&recorder->encoder,
+	                  find_track(recorder, &process->counter_tracks, name, &track), record->ns,
+	                  record->counter.value);
+	return true;
+}
+
+static void write_range(struct cw_recorder *recorder, struct cw_task_process *process,
+                        const struct half_range *begin, uint64_t end_ns)
+{
+	struct cw_track_description track = { .kind = CW_TRACK_RANGES, .process = process->id };
+
+	if (!process->range_track)
+		process->range_track = cw_catalog_put_track(&recorder->catalog, &track);
+	cw_encode_range(&recorder->encoder, process->range_track, begin->ns, end_ns, begin->name,
+	                &begin->annotations);
+}
+
+static void free_half(struct half_range *half)
+{
+	if (half)
+		cw_vec_free(&half->annotations);
+	free(half);
+}
+
+static bool take_range(struct cw_recorder *recorder, struct cw_task_image *image,
+                       const struct cw_decoded *record)
+{
+	bool begins = record->kind == CW_RECORD_RANGE_BEGIN;
+	uint32_t name = begins ? lookup(&recorder->names, record->range.name) : 0;
+
+	if ((begins && !name) || record->tail_size > CW_MAX_ANNOTATION_BYTES)
+		return false;
+
+	struct half_range *other =
+		(void *)(uintptr_t)cw_map_remove(&image->half_ranges, record->range.id);
+	struct half_range *half = cw_new(struct half_range);
+
+	*half = (struct half_range){ .ns = record->ns, .name = name };
+	cw_buf_append(&half->annotations, record->tail, record->tail_size);
+	if (other && !other->name == begins) {
+		write_range(recorder, image->process, begins ? half : other,
+		            begins ? other->ns : half->ns);
+		free_half(half);
+	} else {
+		cw_map_put(&image->half_ranges, record->range.id, (uintptr_t)half);
+	}
+	free_half(other);
+	return true;
+}
+
+void cw_close_ranges(struct cw_recorder *recorder, struct cw_task_image *image)
+{
+	const struct cw_map_slot *slot;
+
+	for (size_t position = 0; (slot = cw_map_next(&image->half_ranges, &position));) {
+		struct half_range *half = (void *)(uintptr_t)slot->value;
+
+		if (half->name) {
+			write_range(recorder, image->process, half, image->end_ns);
+			recorder->totals.nr_unfinished++;
+		}
+		free_half(half);
+	}
+	cw_map_free(&image->half_ranges);
+}
+
+static void annotate_number(cw_buf *annotations, const char *key, uint64_t value)
+{
+	uint8_t bytes[CW_VARINT_MAX_BYTES];
+
+	cw_buf_text(annotations, key);
+	cw_buf_varint(annotations, CW_VALUE_INTEGER);
+	cw_buf_blob(annotations, bytes,
+	            (size_t)(cw_varint_put(bytes, cw_zigzag((int64_t)value)) - bytes));
+}
+
+static bool take_device_op(struct cw_recorder *recorder, struct cw_task_process *process,
+                           const struct cw_record_device_op *op)
+{
+	uint64_t origin_ns = recorder->session.timebase.origin_ns;
+	uint64_t start_ns = cw_excess(op->start_ns, origin_ns);
+	uint32_t name = lookup(&recorder->names, op->name);
+	struct cw_track_description track = { .kind = CW_TRACK_QUEUE,
+		                              .process = process->id,
+		                              .device = op->device,
+		                              .number = op->queue };
+
+	if (!name || !cw_recorder_wants(recorder, process, start_ns))
+		return name;
+	recorder->scratch.count = 0;
+	annotate_number(&recorder->scratch, "correlation", op->correlation);
+	if (op->bytes)
+		annotate_number(&recorder->scratch, "bytes", op->bytes);
+	cw_encode_range(&recorder->encoder,
+	                find_track(recorder, &process->queue_tracks,
+	                           cw_map_key(op->device, op->queue), &track),
+	                start_ns, cw_excess(op->end_ns, origin_ns), name, &recorder->scratch);
+	return true;
+}
+
+bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                   struct cw_span_encoder *lane, const struct cw_decoded *record)
+{
+	switch (record->kind) {
+	case CW_RECORD_THREAD:
+	case CW_RECORD_THREAD_END:
+		cw_thread_describe(recorder, thread, &record->thread, record->ns);
+		if (record->kind == CW_RECORD_THREAD_END)
+			cw_thread_mark_ended(recorder, thread, record->ns);
+		return true;
+	case CW_RECORD_CLOCK:
+		lane->last_ticks = record->head.ticks;
+		return true;
+	case CW_RECORD_ANNOTATE:
+		if (record->tail_size > CW_MAX_ANNOTATION_BYTES)
+			return false;
+		cw_encode_span_annotations(lane, record->tail, record->tail_size);
+		return true;
+	case CW_RECORD_ABANDON:
+		for (uint32_t i = 0; i < record->abandon.nr_spans && lane->open.count; i++)
+			cw_encode_span_abandon(&recorder->encoder, lane);
+		return true;
+	case CW_RECORD_COUNTER:
+		return take_counter(recorder, thread->image->process, record);
+	case CW_RECORD_RANGE_BEGIN:
+	case CW_RECORD_RANGE_END:
+		return take_range(recorder, thread->image, record);
+	case CW_RECORD_SAMPLE:
+		return take_sample(recorder, thread, record);
+	case CW_RECORD_DEVICE_OP:
+		return take_device_op(recorder, thread->image->process, &record->device_op);
+	default:
+		return false;
+	}
+}

@@ -1,0 +1,17 @@
+/* Runs a program under a recorder. */
+#pragma once
+
+#include "base/error.h"
+#include "recorder/options.h"
+
+struct cw_run_result {
+	int status; /* as a shell would give it, even on failure: 2, 126 or 127 */
+	char *recording;
+};
+
+/*
+ * Returns when the recording is finished. Fails only if the program never ran. Closes every
+ * descriptor but stderr once it does, so that the program's pipes end when it ends them.
+ */
+int cw_launch(const struct cw_run_options *options, struct cw_run_result *result,
+              struct cw_error *error);

@@ -1,0 +1,16 @@
+/* What `causeway run` was asked to do. */
+#pragma once
+
+#include "format/arena.h"
+
+struct cw_run_options {
+	char *const *command;
+	const char *output; /* NULL picks a new name */
+	const char *library_folder;
+	const char *debug_folders;
+	struct cw_run_settings settings;
+	uint64_t delay_ns, duration_ns; /* 0: none */
+	uint64_t grace_ns;
+	uint64_t max_bytes; /* 0: no cap */
+	bool overwrite, paused, no_metrics, no_cuda;
+};

@@ -1,0 +1,21 @@
+/* Passes the signals that `causeway run` gets on to the program, each exactly once. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/signalfd.h>
+
+struct cw_relay {
+	sigset_t program_mask;
+	struct sigaction program_child_action;
+	int signal_fd, witness_fd;
+	pid_t witness;
+};
+
+/* Before the program is forked: from here on, signals wait in `signal_fd`. */
+void cw_relay_begin(struct cw_relay *relay);
+/* In the program's process: puts back what cw_relay_begin() changed. */
+void cw_relay_restore(const struct cw_relay *relay);
+void cw_relay_start_witness(struct cw_relay *relay);
+void cw_relay_pass_on(struct cw_relay *relay, const struct signalfd_siginfo *info, pid_t program);
+void cw_relay_end(struct cw_relay *relay);

@@ -1,0 +1,149 @@
+#include "recorder/remote_stack.h"
+
+#include <sys/uio.h>
+
+#include "base/file.h"
+#include "unwind/guess.h"
+
+#define CACHED_PAGES 8u
+#define MAX_TABLE_BYTES (256u << 20)
+
+struct remote {
+	struct cw_memory memory; /* first, for the casts below */
+	struct cw_recorder *recorder;
+	const struct cw_task_image *image;
+	uint64_t addresses[CACHED_PAGES];
+	uint8_t pages[CACHED_PAGES][CW_PAGE_BYTES];
+};
+
+static bool copy_from(int pid, void *to, uint64_t address, size_t size)
+{
+	struct iovec local = { to, size }, far = { (void *)address, size };
+
+	return process_vm_readv(pid, &local, 1, &far, 1, 0) == (ssize_t)size;
+}
+
+static bool read_word(struct cw_memory *memory, uint64_t address, uint64_t *word)
+{
+	struct remote *remote = (struct remote *)memory;
+	uint64_t offset = address % CW_PAGE_BYTES, page = address - offset;
+	size_t slot = page / CW_PAGE_BYTES % CACHED_PAGES;
+	int pid = remote->image->process->pid;
+
+	if (!page || offset > CW_PAGE_BYTES - sizeof(*word))
+		return copy_from(pid, word, address, sizeof(*word));
+	if (remote->addresses[slot] != page)
+		remote->addresses[slot] =
+			copy_from(pid, remote->pages[slot], page, CW_PAGE_BYTES) ? page : 0;
+	memcpy(word, remote->pages[slot] + offset, sizeof(*word));
+	return remote->addresses[slot];
+}
+
+static const struct cw_mapping *find_mapping(const struct cw_task_image *image, uint64_t address)
+{
+	cw_vec_each(mapping, &image->mappings)
+		if (address >= mapping->start && address < mapping->end)
+			return mapping;
+	return NULL;
+}
+
+static bool is_code(struct cw_memory *memory, uint64_t address)
+{
+	return find_mapping(((struct remote *)memory)->image, address);
+}
+
+/* A copy of the segment from .eh_frame or its header on, whichever is first. */
+static struct cw_eh_frame *copy_tables(struct remote *remote, const struct cw_mapping *mapping)
+{
+	uint64_t hdr = mapping->eh_frame_hdr, word;
+
+	if (!read_word(&remote->memory, hdr, &word))
+		return NULL;
+
+	/* Linkers store .eh_frame's place after the first four bytes, relative to there. */
+	uint64_t start = CW_MIN(hdr, hdr + 4 + (uint64_t)((int64_t)word >> 32));
+	uint64_t size = mapping->eh_segment_end - start;
+
+	if (start < mapping->eh_segment_start || hdr >= mapping->eh_segment_end ||
+	    size > MAX_TABLE_BYTES)
+		return NULL;
+
+	struct cw_eh_frame *tables = cw_alloc(1, sizeof(*tables) + size);
+	uint8_t *bytes = (uint8_t *)(tables + 1);
+
+	*tables = (struct cw_eh_frame){ bytes, bytes + size, bytes + (hdr - start),
+		                        hdr - mapping->bias };
+	if (copy_from(remote->image->process->pid, bytes, start, size))
+		return tables;
+	free(tables);
+	return NULL;
+}
+
+static bool find_row(struct remote *remote, const struct cw_mapping *mapping, uint64_t pc,
+                     struct cw_cfi_row *row)
+{
+	struct cw_map *known = &remote->recorder->unwind_tables;
+	struct cw_eh_frame *tables = cw_map_get_pointer(known, mapping->file->id);
+
+	if (!tables && (tables = copy_tables(remote, mapping)))
+		cw_map_put(known, mapping->file->id, (uintptr_t)tables);
+	if (!tables || !cw_cfi_find_row(tables, pc - mapping->bias, row))
+		return false;
+	row->function_start += mapping->bias;
+	return true;
+}
+
+/* The file ends with the stack pointer and the program counter. */
+static int read_registers(int pid, int tid, struct cw_registers *registers)
+{
+	char text[256];
+	int result = cw_file_read_text(text, sizeof(text), "/proc/%d/task/%d/syscall", pid, tid);
+	char *pc = strrchr(text, ' ');
+
+	if (result || !pc)
+		return result ? result : -EAGAIN;
+	*pc++ = 0;
+
+	const char *sp = strrchr(text, ' ');
+
+	*registers = (struct cw_registers){ 0 };
+	cw_registers_set(registers, CW_REG_SP, sp ? strtoull(sp, NULL, 16) : 0);
+	cw_registers_set(registers, CW_REG_PC, strtoull(pc, NULL, 16));
+	return registers->value[CW_REG_SP] ? 0 : -EAGAIN;
+}
+
+int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_image *image, int tid,
+                    uint64_t *frames)
+{
+	struct remote remote;
+	struct cw_registers registers;
+	struct cw_cfi_row row = { .is_signal_frame = true };
+	enum cw_unwind_result step = CW_UNWIND_CALLER;
+	int count = 0, result = read_registers(image->process->pid, tid, &registers);
+
+	if (result)
+		return result;
+	memset(&remote, 0, offsetof(struct remote, pages));
+	remote.memory.read = read_word;
+	remote.recorder = recorder;
+	remote.image = image;
+	while (step == CW_UNWIND_CALLER && count < (int)CW_STACK_LEAF_FRAMES) {
+		uint64_t pc = registers.value[CW_REG_PC] - !row.is_signal_frame, cfa;
+		const struct cw_mapping *mapping = find_mapping(image, pc);
+
+		frames[count++] = mapping ? cw_frame_in_module(mapping->file->id,
+		                                               (uint32_t)(pc - mapping->bias))
+		                          : pc & ~CW_FRAME_IN_MODULE;
+		if (!mapping || !find_row(&remote, mapping, pc, &row))
+			cw_cfi_frame_pointer_row(&row);
+		if (!(registers.known >> CW_REG_FP & 1) &&
+		    !cw_unwind_cfa(&row, &registers, &remote.memory, &cfa))
+			cw_guess_frame_pointer(&row, &registers, &remote.memory, is_code);
+		step = cw_unwind_step(&row, &registers, &remote.memory);
+		if (registers.value[CW_REG_PC] < CW_PAGE_BYTES)
+			step = CW_UNWIND_FAILED;
+	}
+	if (step != CW_UNWIND_ROOT)
+		frames[count++] = CW_MARKER_TRUNCATED;
+	return count;
+}

@@ -1,0 +1,11 @@
+/* The stack of a blocked thread, read from outside without waking it. */
+#pragma once
+
+#include "recorder/recorder.h"
+
+/*
+ * Gives frames as cw_catalog_stack() takes them, leaf first, and returns their number: at most
+ * CW_STACK_LEAF_FRAMES + 1. Returns -EAGAIN if the thread is running, or another -errno.
+ */
+int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_image *image, int tid,
+                    uint64_t *frames);

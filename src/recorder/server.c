@@ -1,0 +1,167 @@
+#include "recorder/server.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/futex.h"
+
+/* Anyone may connect. Past this many who have not spoken, the oldest makes way. */
+#define MAX_CLIENTS 256u
+
+enum { SLOT_LISTENER, SLOT_DOORBELL, SLOT_LAUNCHER, NR_FIXED_SLOTS };
+
+struct cw_server {
+	const struct cw_session *session;
+	struct pollfd slots[NR_FIXED_SLOTS + MAX_CLIENTS];
+	size_t nr_slots;
+	int doorbell_fd;
+	struct cw_map announcements;
+};
+
+/* Writers have no descriptor, so they ring a futex. This thread makes that pollable. */
+static void *relay_doorbell(void *context)
+{
+	const struct cw_server *server = context;
+	_Atomic uint32_t *doorbell = &server->session->arena.control->doorbell;
+
+	do
+		while (!atomic_exchange(doorbell, 0))
+			cw_futex_wait(doorbell, 0, 3600 * CW_NS_PER_S);
+	while (!eventfd_write(server->doorbell_fd, 1));
+	return NULL;
+}
+
+struct cw_server *cw_server_new(const struct cw_session *session)
+{
+	struct cw_server *server = cw_new(struct cw_server);
+	pthread_t thread;
+
+	server->session = session;
+	server->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	server->slots[SLOT_LISTENER] = (struct pollfd){ session->listener_fd, POLLIN, 0 };
+	server->slots[SLOT_DOORBELL] = (struct pollfd){ server->doorbell_fd, POLLIN, 0 };
+	server->slots[SLOT_LAUNCHER] = (struct pollfd){ session->launcher_fd, POLLIN, 0 };
+	server->nr_slots = NR_FIXED_SLOTS;
+	/* Without the thread, draining still happens at every tick. */
+	if (!pthread_create(&thread, NULL, relay_doorbell, server))
+		pthread_detach(thread);
+	return server;
+}
+
+void cw_server_forget_launcher(struct cw_server *server)
+{
+	server->slots[SLOT_LAUNCHER].fd = -1;
+}
+
+static bool has_token(const struct cw_server *server, const struct cw_request *request)
+{
+	const char *token = server->session->run_value + CW_SOCKET_NAME_CHARS;
+	unsigned difference = 0;
+
+	for (size_t i = 0; i < CW_TOKEN_CHARS; i++)
+		difference |= (unsigned)(token[i] ^ request->token[i]);
+	return !difference && request->version == CW_ARENA_VERSION;
+}
+
+/* Takes `fd`. */
+static void note_announcement(struct cw_server *server, int client, uint32_t image, int fd)
+{
+	struct cw_announcement *announcement = cw_map_get_pointer(&server->announcements, image);
+	struct ucred peer = { 0 };
+	socklen_t size = sizeof(peer);
+
+	if (!announcement) {
+		announcement = cw_new(struct cw_announcement);
+		cw_map_put(&server->announcements, image, (uintptr_t)announcement);
+	} else if (announcement->fd >= 0) {
+		close(announcement->fd);
+	}
+	getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	*announcement = (struct cw_announcement){ peer.pid, fd };
+}
+
+/* False if the client has yet to speak. Otherwise it is closed. */
+static bool serve(struct cw_server *server, int client)
+{
+	const struct cw_session *session = server->session;
+	struct cw_request request;
+	int fd, result = cw_handshake_receive(client, &request, sizeof(request), &fd);
+
+	if (result == -EAGAIN)
+		return false;
+	if (!result && has_token(server, &request)) {
+		if (request.kind == CW_REQUEST_ARENA) {
+			cw_handshake_send(client, &session->arena.nr_pages,
+			                  sizeof(session->arena.nr_pages), session->arena_fd);
+		} else {
+			note_announcement(server, client, request.image, fd);
+			fd = -1;
+		}
+	}
+	if (fd >= 0)
+		close(fd);
+	close(client);
+	return true;
+}
+
+static void drop_slot(struct cw_server *server, size_t slot)
+{
+	memmove(&server->slots[slot], &server->slots[slot + 1],
+	        (--server->nr_slots - slot) * sizeof(*server->slots));
+}
+
+static void serve_all(struct cw_server *server)
+{
+	for (size_t slot = NR_FIXED_SLOTS; slot < server->nr_slots;) {
+		if (serve(server, server->slots[slot].fd))
+			drop_slot(server, slot);
+		else
+			slot++;
+	}
+	for (int client; (client = accept4(server->session->listener_fd, NULL, NULL,
+	                                   SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+		if (serve(server, client))
+			continue;
+		if (server->nr_slots == CW_COUNT(server->slots)) {
+			close(server->slots[NR_FIXED_SLOTS].fd);
+			drop_slot(server, NR_FIXED_SLOTS);
+		}
+		server->slots[server->nr_slots++] = (struct pollfd){ client, POLLIN, 0 };
+	}
+}
+
+unsigned cw_server_wait(struct cw_server *server, uint64_t timeout_ns)
+{
+	struct timespec timeout = cw_timespec_of(timeout_ns);
+	int nr_ready = ppoll(server->slots, server->nr_slots, &timeout, NULL);
+	eventfd_t rings;
+
+	if (nr_ready <= 0)
+		return 0;
+
+	bool rang = server->slots[SLOT_DOORBELL].revents,
+	     has_news = server->slots[SLOT_LAUNCHER].revents;
+
+	if (nr_ready > rang + has_news)
+		serve_all(server);
+	if (rang)
+		eventfd_read(server->doorbell_fd, &rings);
+	return (rang ? CW_WAKE_DOORBELL : 0) | (has_news ? CW_WAKE_LAUNCHER : 0);
+}
+
+bool cw_server_take_announcement(struct cw_server *server, uint32_t image,
+                                 struct cw_announcement *announcement)
+{
+	/* It was sent before the record that asks for it was written. */
+	serve_all(server);
+
+	struct cw_announcement *found =
+		(void *)(uintptr_t)cw_map_remove(&server->announcements, image);
+
+	if (!found)
+		return false;
+	*announcement = *found;
+	free(found);
+	return true;
+}

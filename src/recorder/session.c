@@ -1,0 +1,89 @@
+/* Making the arena, and the socket by which processes find it. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "recorder/recorder.h"
+
+#define MAX_ARENA_BYTES (UINT64_C(64) << 30)
+#define MIN_ARENA_PAGES 12u
+
+/* The file is sparse, but the limit on file sizes applies to it all the same. */
+static int size_arena(int fd, uint32_t *nr_pages)
+{
+	struct rlimit old = { RLIM_INFINITY, RLIM_INFINITY };
+
+	getrlimit(RLIMIT_FSIZE, &old);
+	*nr_pages = (uint32_t)(CW_MIN(old.rlim_max, MAX_ARENA_BYTES) / CW_PAGE_BYTES);
+	if (*nr_pages < MIN_ARENA_PAGES) {
+		errno = EFBIG;
+		return -1;
+	}
+	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ old.rlim_max, old.rlim_max });
+
+	int result = ftruncate(fd, (off_t)*nr_pages * CW_PAGE_BYTES);
+
+	setrlimit(RLIMIT_FSIZE, &old);
+	return result;
+}
+
+static int create_arena(struct cw_session *session, struct cw_error *error)
+{
+	const struct cw_run_options *options = session->options;
+	int fd = session->arena_fd = memfd_create("causeway", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	uint32_t nr_pages;
+
+	if (fd < 0 || size_arena(fd, &nr_pages) ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) ||
+	    (errno = -cw_arena_map(&session->arena, fd, nr_pages)))
+		return cw_fail_errno(
+			error,
+			"cannot make the shared memory to record into (see ulimit -f and -v)");
+
+	struct cw_control *control = session->arena.control;
+	struct cw_run_settings *settings = &control->settings;
+
+	control->version = CW_ARENA_VERSION;
+	control->next_page = 1;
+	*settings = options->settings;
+	settings->use_cpu_ticks = session->timebase.use_cpu_ticks;
+	settings->backlog_budget_bytes =
+		CW_MIN(settings->backlog_budget_bytes, (uint64_t)nr_pages * CW_PAGE_BYTES / 4);
+	control->gate = (options->delay_ns ? CW_GATE_WINDOW : 0) |
+	                (settings->capture_first ? CW_GATE_CAPTURE : 0);
+	return 0;
+}
+
+static int create_listener(struct cw_session *session, struct cw_error *error)
+{
+	uint8_t secret[(CW_RUN_VALUE_CHARS - 1) / 2];
+	struct sockaddr_un address;
+
+	if (getrandom(secret, sizeof(secret), 0) != sizeof(secret))
+		return cw_fail_errno(error, "cannot draw the run's token");
+	for (size_t i = 0; i < sizeof(secret); i++)
+		snprintf(session->run_value + 2 * i, 3, "%02x", secret[i]);
+	session->run_value[CW_RUN_VALUE_CHARS - 1] = session->options->paused ? '1' : '0';
+
+	socklen_t length = cw_handshake_address(session->run_value, &address);
+	int fd = session->listener_fd =
+		socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0 || bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN))
+		return cw_fail_errno(error, "cannot make the recorder's socket");
+	return 0;
+}
+
+int cw_session_create(struct cw_session *session, const struct cw_run_options *options,
+                      struct cw_error *error)
+{
+	*session = (struct cw_session){ .options = options, .launcher_pid = getpid() };
+	cw_timebase_init(&session->timebase, cw_timebase_can_use_cpu_ticks());
+
+	int result = create_arena(session, error);
+
+	return result ? result : create_listener(session, error);
+}

@@ -1,0 +1,175 @@
+#include "recorder/symbolizer.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+
+#include "base/intern.h"
+#include "binary/symbols.h"
+#include "recorder/writer.h"
+
+/* The demangler recurses, and takes its working memory from the stack. */
+#define STACK_BYTES (32u << 20)
+
+struct request {
+	uint32_t location;
+	struct cw_module_file *file;
+	uint64_t address;
+};
+
+typedef CW_VEC(struct request) request_vec;
+
+struct cw_symbolizer {
+	const char *debug_folders;
+	bool has_thread;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	request_vec requests;
+	size_t nr_unanswered;
+	cw_buf answers;
+
+	/* The thread's own. */
+	struct cw_intern strings;
+	cw_source_frames frames;
+	cw_buf entries, body, string_body;
+};
+
+struct cw_symbolizer *cw_symbolizer_new(const char *debug_folders)
+{
+	struct cw_symbolizer *symbolizer = cw_new(struct cw_symbolizer);
+
+	symbolizer->debug_folders = debug_folders;
+	pthread_mutex_init(&symbolizer->lock, NULL);
+	pthread_cond_init(&symbolizer->changed, NULL);
+	return symbolizer;
+}
+
+static uint32_t string_id(struct cw_symbolizer *symbolizer, const char *text)
+{
+	bool is_new = false;
+	uint32_t id = text ? cw_intern_text(&symbolizer->strings, text, &is_new) : 0;
+
+	if (is_new) {
+		cw_buf_varint(&symbolizer->string_body, id);
+		cw_buf_text(&symbolizer->string_body, text);
+		cw_entry_append(&symbolizer->entries, CW_ENTRY_STRING, &symbolizer->string_body);
+	}
+	return id;
+}
+
+static void open_symbols(struct cw_symbolizer *symbolizer, struct cw_module_file *file)
+{
+	int fd = file->fd;
+
+	if (fd < 0 && strchr(file->path, '/'))
+		fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	else if (fd < 0)
+		fd = cw_symbols_vdso_file();
+	file->was_opened = true;
+	file->symbols =
+		cw_symbols_open(fd, file->path, cw_cursor_of(file->build_id, file->build_id_bytes),
+	                        symbolizer->debug_folders);
+	if (file->symbols)
+		return;
+
+	char *problem =
+		cw_format("no symbols for %s: it was deleted or replaced before it could be "
+	                  "read, or may not be read",
+	                  file->path);
+
+	cw_buf_varint(&symbolizer->body, false);
+	cw_buf_text(&symbolizer->body, problem);
+	cw_entry_append(&symbolizer->entries, CW_ENTRY_PROBLEM, &symbolizer->body);
+	free(problem);
+}
+
+static void answer(struct cw_symbolizer *symbolizer, const struct request *request)
+{
+	cw_buf *body = &symbolizer->body;
+
+	if (!request->file->was_opened)
+		open_symbols(symbolizer, request->file);
+	if (!request->file->symbols)
+		return;
+	cw_buf_varint(body, request->location);
+	cw_buf_varint(body, cw_symbols_find(request->file->symbols, request->address,
+	                                    &symbolizer->frames));
+	cw_buf_varint(body, symbolizer->frames.count);
+	cw_vec_each(frame, &symbolizer->frames) {
+		cw_buf_varint(body, string_id(symbolizer, frame->function));
+		cw_buf_varint(body, string_id(symbolizer, frame->file));
+		cw_buf_varint(body, frame->line);
+	}
+	cw_entry_append(&symbolizer->entries, CW_ENTRY_SYMBOL, body);
+	cw_source_frames_clear(&symbolizer->frames);
+}
+
+/* Call with the lock held. */
+static void answer_all(struct cw_symbolizer *symbolizer)
+{
+	request_vec batch = symbolizer->requests;
+
+	symbolizer->requests = (request_vec){ 0 };
+	pthread_mutex_unlock(&symbolizer->lock);
+	cw_vec_each(request, &batch)
+		answer(symbolizer, request);
+	pthread_mutex_lock(&symbolizer->lock);
+	cw_buf_append(&symbolizer->answers, symbolizer->entries.items, symbolizer->entries.count);
+	symbolizer->entries.count = 0;
+	symbolizer->nr_unanswered -= batch.count;
+	pthread_cond_broadcast(&symbolizer->changed);
+	cw_vec_free(&batch);
+}
+
+static void *serve(void *context)
+{
+	struct cw_symbolizer *symbolizer = context;
+
+	pthread_mutex_lock(&symbolizer->lock);
+	for (;;) {
+		while (!symbolizer->requests.count)
+			pthread_cond_wait(&symbolizer->changed, &symbolizer->lock);
+		answer_all(symbolizer);
+	}
+	return NULL;
+}
+
+static bool start_thread(struct cw_symbolizer *symbolizer)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+
+	int result = pthread_create(&thread, &attributes, serve, symbolizer);
+
+	pthread_attr_destroy(&attributes);
+	return !result;
+}
+
+void cw_symbolizer_request(struct cw_symbolizer *symbolizer, uint32_t location,
+                           struct cw_module_file *file, uint64_t address)
+{
+	if (!symbolizer->has_thread)
+		symbolizer->has_thread = start_thread(symbolizer);
+	pthread_mutex_lock(&symbolizer->lock);
+	cw_vec_push(&symbolizer->requests, (struct request){ location, file, address });
+	symbolizer->nr_unanswered++;
+	if (symbolizer->has_thread)
+		pthread_cond_broadcast(&symbolizer->changed);
+	else
+		answer_all(symbolizer);
+	pthread_mutex_unlock(&symbolizer->lock);
+}
+
+void cw_symbolizer_collect(struct cw_symbolizer *symbolizer, cw_buf *entries, bool wait)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+	while (wait && symbolizer->nr_unanswered)
+		pthread_cond_wait(&symbolizer->changed, &symbolizer->lock);
+	cw_buf_append(entries, symbolizer->answers.items, symbolizer->answers.count);
+	symbolizer->answers.count = 0;
+	pthread_mutex_unlock(&symbolizer->lock);
+}

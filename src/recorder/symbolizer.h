@@ -1,0 +1,25 @@
+/* Looks addresses up on a second thread, so that reading DWARF never holds up draining. */
+#pragma once
+
+#include "base/buf.h"
+#include "format/records.h"
+
+/* An executable or library, however many processes load it. Never freed. */
+struct cw_module_file {
+	uint32_t id;
+	char *path;
+	uint8_t build_id[CW_MAX_BUILD_ID_BYTES];
+	uint32_t build_id_bytes;
+	/* The symbolizer's from its first request on. */
+	int fd;
+	bool was_opened;
+	struct cw_symbols *symbols;
+};
+
+struct cw_symbolizer;
+
+struct cw_symbolizer *cw_symbolizer_new(const char *debug_folders);
+void cw_symbolizer_request(struct cw_symbolizer *symbolizer, uint32_t location,
+                           struct cw_module_file *file, uint64_t address);
+/* Appends the entries that are ready: all that were asked for, if `wait`. */
+void cw_symbolizer_collect(struct cw_symbolizer *symbolizer, cw_buf *entries, bool wait);

@@ -1,0 +1,27 @@
+/* Compresses chunks and appends them to the file, within the cap on its size. */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/buf.h"
+#include "format/recording.h"
+
+struct cw_writer {
+	int fd;
+	uint64_t size, max_bytes;
+	uint32_t sequence;
+	bool is_full; /* takes no more events: the cap is reached, or a write has failed */
+	int write_errno;
+	ZSTD_CCtx *compressor;
+	cw_buf stored;
+};
+
+/* The file's header is written already. `max_bytes` is 0 for no cap. */
+void cw_writer_init(struct cw_writer *writer, int fd, uint64_t max_bytes);
+/* Empties `entries`. False if they were not written. */
+bool cw_writer_put(struct cw_writer *writer, enum cw_chunk_kind kind, cw_buf *entries);
+/* How many bytes of events to gather for one chunk. */
+size_t cw_writer_batch_bytes(const struct cw_writer *writer);
+
+/* Appends an entry to `entries`, and empties `body`. */
+void cw_entry_append(cw_buf *entries, enum cw_entry_kind kind, cw_buf *body);

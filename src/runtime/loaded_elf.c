@@ -1,0 +1,145 @@
+#include "runtime/loaded_elf.h"
+
+#include <sys/auxv.h>
+
+#include "base/hash.h"
+#include "unwind/probe.h"
+
+/* Holds the program headers and, with common linkers, the build id. */
+#define FINGERPRINT_BYTES 1024u
+#define PAGE_MASK (~(uint64_t)(CW_PAGE_BYTES - 1))
+
+static bool is_executable(const struct link_map *map)
+{
+	return map == _r_debug.r_map;
+}
+
+uint64_t cw_loaded_elf_header(const struct link_map *map)
+{
+	/* Only an executable has a first segment at an address other than 0. */
+	return is_executable(map) && !map->l_addr ? getauxval(AT_PHDR) & PAGE_MASK : map->l_addr;
+}
+
+uint64_t cw_loaded_elf_fingerprint(uint64_t header)
+{
+	return cw_probe_page(header) ? cw_hash_bytes((const void *)header, FINGERPRINT_BYTES) : 0;
+}
+
+static const Elf64_Phdr *program_headers(const struct link_map *map, size_t *count)
+{
+	const Elf64_Ehdr *header = (const void *)cw_loaded_elf_header(map);
+
+	if (!cw_probe_page((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+		return NULL;
+
+	uint64_t address = (uintptr_t)header + header->e_phoff;
+
+	*count = header->e_phnum;
+	return cw_probe_range(address, *count * sizeof(Elf64_Phdr)) ? (const void *)address : NULL;
+}
+
+static void read_build_id(uint64_t address, size_t size, struct cw_record_module *module)
+{
+	struct cw_cursor in = cw_cursor_of((const void *)address, size);
+
+	if (!cw_probe_range(address, size))
+		return;
+	while (cw_cursor_left(&in)) {
+		uint64_t name_bytes = cw_read_fixed(&in, 4), id_bytes = cw_read_fixed(&in, 4);
+		uint64_t type = cw_read_fixed(&in, 4);
+		const uint8_t *name = cw_read_slice(&in, cw_round_up(name_bytes, 4)).at;
+		const uint8_t *id = cw_read_slice(&in, cw_round_up(id_bytes, 4)).at;
+
+		if (!in.failed && type == NT_GNU_BUILD_ID && name_bytes == 4 &&
+		    !memcmp(name, "GNU", 4) && id_bytes <= CW_MAX_BUILD_ID_BYTES) {
+			memcpy(module->build_id, id, id_bytes);
+			module->build_id_bytes = (uint32_t)id_bytes;
+		}
+	}
+}
+
+bool cw_loaded_elf_describe(const struct link_map *map, struct cw_record_module *module)
+{
+	size_t count = 0;
+	const Elf64_Phdr *headers = program_headers(map, &count);
+
+	*module = (struct cw_record_module){ .bias = map->l_addr,
+		                             .start = UINT64_MAX,
+		                             .is_executable = is_executable(map) };
+	for (size_t i = 0; headers && i < count; i++) {
+		uint64_t start = map->l_addr + headers[i].p_vaddr;
+
+		if (headers[i].p_type == PT_GNU_EH_FRAME) {
+			module->eh_frame_hdr = start;
+		} else if (headers[i].p_type == PT_NOTE) {
+			read_build_id(start, headers[i].p_memsz, module);
+		} else if (headers[i].p_type == PT_LOAD && headers[i].p_flags & PF_X) {
+			module->start = CW_MIN(module->start, start);
+			module->end = CW_MAX(module->end, start + headers[i].p_memsz);
+		}
+	}
+	for (size_t i = 0; headers && i < count; i++) {
+		uint64_t start = map->l_addr + headers[i].p_vaddr;
+
+		if (headers[i].p_type == PT_LOAD &&
+		    module->eh_frame_hdr - start < headers[i].p_memsz) {
+			module->eh_segment_start = start;
+			module->eh_segment_end = start + headers[i].p_memsz;
+		}
+	}
+	return module->end && module->end - module->bias <= UINT32_MAX;
+}
+
+static char *put_hex(char *out, uint64_t value)
+{
+	for (int shift = (63 - __builtin_clzll(value | 1)) / 4 * 4; shift >= 0; shift -= 4)
+		*out++ = "0123456789abcdef"[value >> shift & 15];
+	return out;
+}
+
+/* The kernel's name for the file behind the first segment: right even after a chdir(). */
+static long mapped_path(const struct link_map *map, char *path, size_t capacity)
+{
+	size_t count = 0;
+	const Elf64_Phdr *headers = program_headers(map, &count);
+	char link[64] = "/proc/self/map_files/", *end = link + strlen(link);
+
+	for (size_t i = 0; headers && i < count; i++) {
+		uint64_t start = map->l_addr + headers[i].p_vaddr;
+
+		if (headers[i].p_type != PT_LOAD)
+			continue;
+		end = put_hex(end, start & PAGE_MASK);
+		*end++ = '-';
+		put_hex(end, cw_round_up(start + headers[i].p_filesz, CW_PAGE_BYTES));
+		return cw_syscall(SYS_readlink, link, path, capacity);
+	}
+	return -ENOENT;
+}
+
+size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacity)
+{
+	const char *name = cw_probe_page((uintptr_t)map->l_name) ? map->l_name : "";
+	long length = 0;
+
+	/* With no AT_BASE the loader itself was run, and /proc/self/exe names that. */
+	if (is_executable(map) && getauxval(AT_BASE))
+		length = cw_syscall(SYS_readlink, "/proc/self/exe", path, capacity);
+	else if (*name != '/')
+		length = mapped_path(map, path, capacity);
+	if (length > 0)
+		return (size_t)length;
+	if (is_executable(map) && getauxval(AT_EXECFN))
+		name = (const char *)getauxval(AT_EXECFN);
+
+	size_t used = 0;
+
+	if (*name != '/' && strchr(name, '/') &&
+	    (length = cw_syscall(SYS_getcwd, path, capacity)) > 0) {
+		used = (size_t)length;
+		path[used - 1] = '/';
+	}
+	while (*name && used < capacity)
+		path[used++] = *name++;
+	return used;
+}

@@ -1,0 +1,15 @@
+/* Reads a loaded object's own headers, checking each read: it may be unloading. Signal-safe. */
+#pragma once
+
+#include <link.h>
+
+#include "format/records.h"
+
+/* Where the object's ELF header is. */
+uint64_t cw_loaded_elf_header(const struct link_map *map);
+/* Fills in the addresses and the build id. */
+bool cw_loaded_elf_describe(const struct link_map *map, struct cw_record_module *module);
+/* An absolute path where one can be had. Returns its length; there is no NUL. */
+size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacity);
+/* Tells this object from another that is loaded at the same address later; 0 if unreadable. */
+uint64_t cw_loaded_elf_fingerprint(uint64_t header);

@@ -1,0 +1,16 @@
+/*
+ * The executable and libraries of this process.
+ *
+ * dlopen() is left alone, since it searches the paths of whoever calls it. A library loaded
+ * later is found when an address in it first turns up, with no loader lock.
+ */
+#pragma once
+
+#include "unwind/walk.h"
+
+void cw_modules_setup(void);
+
+/* Both need every signal blocked, and are signal-safe. */
+enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tables);
+/* Turns addresses into offsets in modules, which stay right whatever is unloaded later. */
+void cw_modules_resolve(uint64_t *frames, size_t count);

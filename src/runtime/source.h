@@ -1,0 +1,22 @@
+/* A source of events inside the process. src/sources/table.c lists them. Any hook may be NULL. */
+#pragma once
+
+struct cw_source {
+	/* In each new image, forked ones too, while it has one thread. */
+	void (*start)(void);
+	/* On the thread itself, its streams being open. */
+	void (*thread_start)(void);
+	void (*thread_stop)(void);
+	/* The calling thread is about to exec or exit: write what is held back. It may run on. */
+	void (*settle)(void);
+};
+
+/* Ends with NULL. */
+extern const struct cw_source *const cw_sources[];
+
+#define cw_sources_each(hook)                                                               \
+	do {                                                                                \
+		for (const struct cw_source *const *source = cw_sources; *source; source++) \
+			if ((*source)->hook)                                                \
+				(*source)->hook();                                          \
+	} while (0)

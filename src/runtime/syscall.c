@@ -1,0 +1,49 @@
+/* The system calls that matter to us when a program makes them through syscall(). */
+#include <errno.h>
+#include <unistd.h>
+
+#include "runtime/lifecycle.h"
+#include "runtime/signals.h"
+#include "unwind/probe.h"
+
+/* entry_x86_64.S jumps to these. */
+long cw_syscall_result(long result);
+long cw_syscall_intercept(long number, long a, long b, long c, long d, long e);
+
+long cw_syscall_result(long result)
+{
+	if (result >= 0)
+		return result;
+	errno = (int)-result;
+	return -1;
+}
+
+static int change_mask(int how, const sigset_t *wanted, sigset_t *old)
+{
+	return (int)-cw_syscall(SYS_rt_sigprocmask, how, wanted, old, sizeof(cw_mask));
+}
+
+/* Unwinders make this call with wild pointers on purpose, as we do. */
+static bool is_mask_or_null(long address)
+{
+	return !address || cw_probe_range((uint64_t)address, sizeof(cw_mask));
+}
+
+long cw_syscall_intercept(long number, long a, long b, long c, long d, long e)
+{
+	if (number == SYS_execve)
+		return execve((const char *)a, (char *const *)b, (char *const *)c);
+	if (number == SYS_rt_sigprocmask) {
+		if (d != sizeof(cw_mask) || !is_mask_or_null(b) || !is_mask_or_null(c))
+			return cw_syscall_result(cw_syscall(number, a, b, c, d));
+		return cw_syscall_result(-cw_signal_change_mask((int)a, (const sigset_t *)b,
+		                                                (sigset_t *)c, change_mask));
+	}
+	cw_fork_before();
+
+	long result = cw_syscall(number, a, b, c, d, e);
+
+	if (!result)
+		cw_fork_adopt_child();
+	return cw_syscall_result(result);
+}

@@ -1,0 +1,59 @@
+/* What the runtime keeps for each thread. */
+#pragma once
+
+#include "runtime/names.h"
+#include "unwind/walk.h"
+
+#define CW_NAME_CACHE_SLOTS 128u
+#define CW_INLINE_SPAN_DEPTH 256u
+#define CW_SIGNAL_STACK_BYTES (256u << 10)
+
+/* A stream of events and the spans open in it. */
+struct cw_lane {
+	struct cw_stream stream;
+	uint64_t last_ticks;
+	uintptr_t busy;      /* the stack pointer of the call that is writing, or 0 */
+	uint8_t *open_spans; /* an enum cw_open_span for each */
+	uint32_t depth, capacity;
+	uint32_t nr_abandoned; /* ends that were dropped, and that the recorder must hear of */
+	struct cw_cached_name {
+		const char *pointer;
+		const struct cw_name *name;
+	} names[CW_NAME_CACHE_SLOTS];
+	uint8_t first_open_spans[CW_INLINE_SPAN_DEPTH];
+};
+
+/* Sits at the top of the thread's signal stack. Zeroed by a fork, like struct cw_process. */
+struct cw_thread {
+	int32_t tid;
+	uint32_t id;
+	struct cw_stream samples;
+	/* The second serves the program's signal handlers when they interrupt the first. */
+	struct cw_lane lanes[2];
+	struct cw_walker walker;
+	union {
+		void *(*posix)(void *);
+		int (*c11)(void *);
+	} start;
+	void *argument;
+	size_t stack_bytes;
+	uint64_t inherited_mask; /* what its creator blocks only as the program sees it */
+	unsigned nr_destructor_rounds;
+	struct cw_thread *next_idle;
+};
+
+/* NULL before the thread's start and after its end. */
+extern CW_THREAD_LOCAL struct cw_thread *cw_self __attribute__((visibility("hidden")));
+
+void cw_thread_setup(void);
+/* For the one thread of a new image. */
+void cw_thread_begin_first(void);
+/* The calling thread, taken on now if it was started behind our back. NULL if not recorded. */
+struct cw_thread *cw_thread_current(void);
+/* Records the calling thread's name and totals, for when its end will not be seen. */
+void cw_thread_settle(void);
+
+static inline uint8_t *cw_thread_signal_stack(struct cw_thread *thread)
+{
+	return (uint8_t *)thread - CW_SIGNAL_STACK_BYTES;
+}

@@ -1,0 +1,229 @@
+/*
+ * The thread's CPU clock is the truth; signals only say where the thread is. Each sample is
+ * weighted by the CPU time that is still unaccounted for, so late, merged and missing signals
+ * cost precision and never time.
+ */
+#include "sources/sampler/sampler.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+#include "runtime/events.h"
+#include "runtime/modules.h"
+#include "runtime/signals.h"
+#include "sources/sampler/triggers.h"
+
+/* More than this between two signals is either a long system call or a blocked signal. */
+#define SUSPECT_GAP_NS (100 * CW_NS_PER_MS)
+#define PATIENCE_NS (60 * CW_NS_PER_MS)
+
+static CW_THREAD_LOCAL struct {
+	uint64_t accounted_ns; /* of the thread's CPU time */
+	uint64_t kernel_ns;    /* written as CW_MARKER_KERNEL so far */
+	uint64_t patience_ns;  /* the CPU time until which a tick in the kernel is expected */
+	enum cw_trigger trigger;
+	bool is_young; /* has had no signal yet */
+} state;
+
+/*
+ * CPU time that ended threads left unaccounted for. The first tick of a later thread takes it:
+ * such ticks are a fair sample of the time that threads spend before their first period is up.
+ */
+static _Atomic uint64_t leftover_ns;
+
+/* What one signal stands for, in periods. */
+struct weights {
+	uint64_t user, kernel;
+};
+
+/* `cost_ticks` is 0 for a sample that had no signal of its own. */
+static void write_sample(struct cw_record_sample record, const uint64_t *frames, size_t count)
+{
+	if (record.weight &&
+	    !cw_stream_put(&cw_self->samples,
+	                   CW_DRAFT_WITH(CW_RECORD_SAMPLE, record, frames, count * sizeof(*frames)),
+	                   CW_NEVER_WAIT))
+		cw_count_dropped(1);
+}
+
+static void write_stack(uint64_t ticks, struct weights weights, const ucontext_t *context)
+{
+	uint64_t frames[CW_MAX_STACK_FRAMES];
+	struct cw_registers registers;
+
+	cw_registers_of_context(&registers, context);
+	frames[0] = CW_MARKER_KERNEL;
+
+	size_t count = cw_walk(&cw_self->walker, &registers, frames + 1);
+
+	cw_modules_resolve(frames + 1, count);
+
+	struct cw_record head = { .ticks = ticks };
+	uint32_t cost = (uint32_t)(cw_ticks() - ticks) | 1;
+
+	write_sample((struct cw_record_sample){ head, (uint32_t)weights.user, cost }, frames + 1,
+	             count);
+	write_sample((struct cw_record_sample){ head, (uint32_t)weights.kernel,
+	                                        weights.user ? 0 : cost },
+	             frames, count + 1);
+}
+
+/* Takes the whole periods out of what is due. */
+static uint64_t take_periods(uint64_t due_ns, bool in_kernel)
+{
+	uint64_t period_ns = cw_settings()->period_ns, weight = due_ns / period_ns;
+
+	state.accounted_ns += weight * period_ns;
+	state.kernel_ns += in_kernel ? weight * period_ns : 0;
+	return weight;
+}
+
+static void write_marker(enum cw_marker marker, uint64_t due_ns)
+{
+	uint64_t frame = marker, weight = take_periods(due_ns, marker == CW_MARKER_KERNEL);
+
+	write_sample((struct cw_record_sample){ .weight = (uint32_t)weight }, &frame, 1);
+}
+
+/* Of a long gap, writes what the kernel cannot have used as unsampled. Returns the rest. */
+static uint64_t set_aside_unsampled(uint64_t cpu_ns)
+{
+	uint64_t due_ns = cw_excess(cpu_ns, state.accounted_ns);
+	struct rusage usage = { 0 };
+
+	if (due_ns < SUSPECT_GAP_NS + 2 * cw_settings()->period_ns)
+		return due_ns;
+	cw_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+
+	uint64_t kernel_ns = cw_excess(cw_timeval_ns(usage.ru_stime), state.kernel_ns);
+
+	/* The kernel's split of the time is itself sampled, so only a clear case counts. */
+	if (kernel_ns < due_ns / 2 && state.trigger != CW_TRIGGER_TIMER)
+		write_marker(CW_MARKER_UNSAMPLED, due_ns - kernel_ns);
+	return cw_excess(cpu_ns, state.accounted_ns);
+}
+
+static uint64_t take_leftovers(void)
+{
+	uint64_t period_ns = cw_settings()->period_ns, taken_ns = atomic_exchange(&leftover_ns, 0);
+
+	leftover_ns += taken_ns % period_ns;
+	return taken_ns / period_ns;
+}
+
+static struct weights weigh_perf_signal(uint64_t cpu_ns)
+{
+	struct weights weights = { 0 };
+
+	/* The perf clock runs on while a hypervisor has taken the CPU away. */
+	if (cpu_ns < state.accounted_ns)
+		return weights;
+	set_aside_unsampled(cpu_ns);
+	weights.user = take_periods(cw_settings()->period_ns, false);
+
+	uint64_t missed_ns = cw_excess(cpu_ns, state.accounted_ns);
+
+	/*
+	 * Periods missed in the kernel wait for a tick there to show whose they are. In a thread
+	 * that gets no such ticks they went to interrupts, which hit whatever is running.
+	 */
+	if (cpu_ns > state.patience_ns || missed_ns > SUSPECT_GAP_NS / 2)
+		weights.kernel = take_periods(missed_ns, true);
+	return weights;
+}
+
+static struct weights weigh_tick(uint64_t cpu_ns, bool in_kernel)
+{
+	uint64_t weight = state.is_young ? take_leftovers() : 0;
+
+	if (in_kernel || state.trigger == CW_TRIGGER_TIMER)
+		weight += take_periods(set_aside_unsampled(cpu_ns), in_kernel);
+	if (!in_kernel)
+		return (struct weights){ .user = weight };
+	/* The more kernel ticks there have been, the more likely is another. */
+	state.patience_ns =
+		CW_MIN(CW_MAX(state.patience_ns, cpu_ns) + PATIENCE_NS, cpu_ns + 16 * PATIENCE_NS);
+	return (struct weights){ .kernel = weight };
+}
+
+static void on_signal(const siginfo_t *info, const ucontext_t *context)
+{
+	uint64_t ticks = cw_ticks();
+	bool is_tick = cw_trigger_of(info) == CW_TRIGGER_TIMER;
+	bool in_kernel = is_tick && cw_context_left_kernel(context);
+
+	if (is_tick && !in_kernel && !state.is_young && state.trigger == CW_TRIGGER_PERF)
+		return;
+
+	CW_KEEP_ERRNO;
+	uint64_t cpu_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct weights weights = { 0 };
+
+	if (cw_gate_is_open())
+		weights = is_tick ? weigh_tick(cpu_ns, in_kernel) : weigh_perf_signal(cpu_ns);
+	else if (cw_runtime.control->gate & CW_GATE_FINISHED)
+		cw_triggers_disarm_thread();
+	else
+		state.accounted_ns = cpu_ns;
+	state.is_young = false;
+	if (weights.user || weights.kernel)
+		write_stack(ticks, weights, context);
+}
+
+static bool is_ours(const siginfo_t *info)
+{
+	return cw_trigger_of(info) != CW_TRIGGER_NONE;
+}
+
+static void start(void)
+{
+	static const struct cw_signal_client client = { is_ours, on_signal };
+
+	leftover_ns = 0;
+	if (!cw_settings()->period_ns || cw_runtime.control->gate & CW_GATE_FINISHED)
+		return;
+	if (cw_signals_claim(&client))
+		cw_triggers_start();
+	else
+		cw_report_problem(true, "a process was not sampled: it may not handle SIGTRAP");
+}
+
+static void thread_start(void)
+{
+	state = (__typeof__(state)){ .is_young = true };
+	if (!cw_signal_client)
+		return;
+	state.trigger = cw_triggers_arm_thread();
+	state.accounted_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	state.patience_ns = state.accounted_ns + PATIENCE_NS;
+	if (!state.trigger)
+		cw_report_problem(true, "a thread was not sampled: it could not have a timer. "
+		                        "Raise the limit on pending signals (ulimit -i)");
+}
+
+static void settle(void)
+{
+	if (state.trigger == CW_TRIGGER_PERF && cw_gate_is_open())
+		write_marker(CW_MARKER_KERNEL,
+		             set_aside_unsampled(cw_clock_ns(CLOCK_THREAD_CPUTIME_ID)));
+}
+
+static void thread_stop(void)
+{
+	uint64_t cpu_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (state.trigger && cw_gate_is_open() &&
+	    cpu_ns >= state.accounted_ns + cw_settings()->period_ns)
+		settle();
+	/* More than that was not lost between ticks; the recorder shows it as unsampled. */
+	if (state.trigger && cw_gate_is_open() && cpu_ns < state.accounted_ns + SUSPECT_GAP_NS)
+		leftover_ns += cw_excess(cpu_ns, state.accounted_ns);
+	cw_triggers_disarm_thread();
+}
+
+const struct cw_source cw_sampler_source = {
+	.start = start,
+	.thread_start = thread_start,
+	.thread_stop = thread_stop,
+	.settle = settle,
+};

@@ -1,0 +1,165 @@
+/*
+ * An input, whatever its format: tables that are held in memory, and events that are streamed.
+ * Ids index the tables. Item 0 of each stands for "none", so any id may be looked up.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "base/intern.h"
+#include "trace/events.h"
+
+struct cw_process {
+	int32_t pid, parent_pid;
+	int32_t status, rank; /* -1 if unknown */
+	const char *command;
+	uint64_t start_ns, end_ns, cpu_ns;
+	uint32_t nr_threads;
+};
+
+struct cw_track {
+	enum cw_track_kind kind;
+	uint32_t process; /* 0 for the machine's counters */
+	uint32_t number;  /* a thread's or a queue's */
+	uint32_t device;
+	const char *name, *unit;
+	uint64_t start_ns, end_ns, cpu_ns;
+};
+
+struct cw_span_name {
+	const char *text;
+	enum cw_category category;
+};
+
+struct cw_module {
+	const char *path, *build_id; /* the id in hexadecimal */
+};
+
+/* One for each name in each module. */
+struct cw_function {
+	const char *name;
+	uint32_t module;
+	enum cw_marker marker;
+	bool lacks_symbol;
+};
+
+struct cw_frame {
+	uint32_t function, line;
+	const char *file; /* "" if unknown */
+};
+
+/* An address. Its frames are innermost first, and all but the last are inlined. */
+struct cw_location {
+	uint64_t address;
+	uint32_t module;
+	uint32_t first_frame, nr_frames;
+};
+
+/* A parent's id is less than its child's. */
+struct cw_stack {
+	uint32_t parent, location, depth;
+};
+
+struct cw_sampling {
+	uint64_t period_ns; /* 0 if there was none */
+	uint32_t sources;   /* enum cw_sample_source bits */
+	bool includes_blocked;
+	/* The samples that a signal took, the periods that they stand for, and our time on them. */
+	uint64_t nr_signals, signal_periods, signal_cost_ns;
+};
+
+struct cw_trace;
+
+/* Shared by the threads that read one trace. */
+struct cw_reading {
+	_Atomic size_t next_part;
+	void (*progress)(size_t done, size_t total);
+};
+
+/* What a format supplies. Its events come in parts that can be read in any order, at once. */
+struct cw_input {
+	size_t nr_parts;
+	/* Reads parts until cw_reading_next() gives no more. */
+	void (*read)(struct cw_trace *trace, struct cw_reading *reading, struct cw_sink *sink);
+	void (*close)(struct cw_input *input);
+};
+
+struct cw_trace {
+	const char *path, *command, *host;
+	uint64_t wall_ns;
+	uint64_t realtime_ns; /* when it began, since 1970; 0 if unknown */
+	struct cw_sampling sampling;
+
+	bool is_complete;
+	uint64_t nr_dropped;
+	CW_VEC(const char *) problems;
+	size_t nr_losses; /* the first problems, which make it incomplete */
+
+	CW_VEC(struct cw_process) processes;
+	CW_VEC(struct cw_track) tracks;
+	CW_VEC(struct cw_span_name) names;
+	CW_VEC(struct cw_module) modules;
+	CW_VEC(struct cw_function) functions;
+	CW_VEC(struct cw_frame) frames;
+	CW_VEC(struct cw_location) locations;
+	CW_VEC(struct cw_stack) stacks;
+
+	struct cw_input *input;
+	void (*progress)(size_t done, size_t total); /* may be NULL */
+
+	/* For building the tables. */
+	struct cw_intern strings, problem_texts;
+	struct cw_map name_ids, module_ids, function_ids;
+	pthread_mutex_t problem_lock;
+};
+
+/* Recognises the input by its content. Close the trace even after a failure. */
+int cw_trace_open(struct cw_trace *trace, const char *path, struct cw_error *error);
+void cw_trace_close(struct cw_trace *trace);
+/* The newest recording in the current folder, as a new string; or NULL. */
+char *cw_trace_find_newest(void);
+
+/* How many sinks are worth giving cw_trace_read(). */
+size_t cw_trace_parallelism(const struct cw_trace *trace);
+/* Shares the events among the sinks, each on a thread of its own. Damage becomes a problem. */
+void cw_trace_read(struct cw_trace *trace, struct cw_sink *const *sinks, size_t nr_sinks);
+
+/* Lists it once. Thread-safe. */
+CW_PRINTF(3, 4)
+void cw_trace_problem(struct cw_trace *trace, bool events_lost, const char *format, ...);
+
+const char *cw_category_name(enum cw_category category);
+const char *cw_marker_name(enum cw_marker marker);
+
+static inline const struct cw_location *cw_stack_location(const struct cw_trace *trace,
+                                                          uint32_t stack)
+{
+	return &trace->locations.items[trace->stacks.items[stack].location];
+}
+
+/* The function that has the code at the stack's leaf, rather than one inlined into it. */
+static inline uint32_t cw_stack_function_id(const struct cw_trace *trace, uint32_t stack)
+{
+	const struct cw_location *location = cw_stack_location(trace, stack);
+
+	return trace->frames.items[location->first_frame + location->nr_frames - 1].function;
+}
+
+static inline const struct cw_function *cw_stack_function(const struct cw_trace *trace,
+                                                          uint32_t stack)
+{
+	return &trace->functions.items[cw_stack_function_id(trace, stack)];
+}
+
+/* The ids of the stack's frames, inlined ones too, from the root to the leaf. */
+void cw_stack_frames(const struct cw_trace *trace, uint32_t stack, cw_u32_vec *frames);
+
+/* For readers. Equal things get one id. Text ends at its first NUL. */
+void cw_trace_init(struct cw_trace *trace, const char *path);
+bool cw_reading_next(struct cw_reading *reading, const struct cw_input *input, size_t *part);
+const char *cw_trace_text(struct cw_trace *trace, struct cw_cursor bytes);
+uint32_t cw_trace_name(struct cw_trace *trace, enum cw_category category, const char *text);
+uint32_t cw_trace_module(struct cw_trace *trace, const char *path, const char *build_id);
+uint32_t cw_trace_function(struct cw_trace *trace, struct cw_function function);

@@ -1,0 +1,45 @@
+/*
+ * Reads .eh_frame: for one address, how to recover the caller's registers.
+ * Written here because libdw and libunwind allocate and lock. Signal-safe; distrusts the tables.
+ */
+#pragma once
+
+#include "unwind/registers.h"
+
+/* A module's unwind tables, in place or copied. Nothing outside [low, high) is read. */
+struct cw_eh_frame {
+	const uint8_t *low, *high;
+	const uint8_t *hdr;   /* .eh_frame_hdr */
+	uint64_t hdr_address; /* where the program has it */
+};
+
+enum cw_recovery_kind {
+	CW_RECOVER_UNCHANGED,
+	CW_RECOVER_UNDEFINED,
+	CW_RECOVER_AT_OFFSET, /* stored at CFA + offset */
+	CW_RECOVER_OFFSET,    /* is CFA + offset */
+	CW_RECOVER_REGISTER,  /* is register + offset */
+	CW_RECOVER_AT_EXPRESSION,
+	CW_RECOVER_EXPRESSION,
+};
+
+struct cw_recovery {
+	uint8_t kind;
+	uint8_t number; /* of the register */
+	int32_t offset; /* or the expression's length */
+	const uint8_t *expression;
+};
+
+struct cw_cfi_row {
+	struct cw_recovery cfa; /* the stack pointer before the call */
+	struct cw_recovery registers[CW_NR_REGISTERS];
+	uint64_t function_start;
+	bool is_signal_frame;
+};
+
+/* False if the tables have nothing usable for `pc`. */
+bool cw_cfi_find_row(const struct cw_eh_frame *tables, uint64_t pc, struct cw_cfi_row *row);
+/* The last function that starts at or before `pc`, or 0. Reads .eh_frame_hdr only. */
+uint64_t cw_cfi_function_start(const struct cw_eh_frame *tables, uint64_t pc);
+/* The row of a function that keeps a frame pointer: the guess for code without tables. */
+void cw_cfi_frame_pointer_row(struct cw_cfi_row *row);

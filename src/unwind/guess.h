@@ -1,0 +1,13 @@
+/* Recovers a frame pointer that is not known, from the stack and the code. */
+#pragma once
+
+#include "unwind/step.h"
+
+/*
+ * The kernel tells only sp and pc of a blocked thread. For the first frame that is laid out
+ * from fp, this finds the return address above the function's locals, and sets fp from it.
+ * `is_code` says whether an address lies in a module.
+ */
+bool cw_guess_frame_pointer(const struct cw_cfi_row *row, struct cw_registers *registers,
+                            struct cw_memory *memory,
+                            bool (*is_code)(struct cw_memory *memory, uint64_t address));

@@ -103,6 +103,9 @@ static uint64_t cause_of_stack(const struct cw_trace *trace, uint32_t stack)
 	/* With only libc's start-up code above it, the leaf is in the program itself. */
 	if (trace->stacks.items[stack].depth <= START_UP_FRAMES)
 		return cw_map_key(cw_stack_function_id(trace, leaf), 0);
+	/* libc passes some calls on to the vDSO's function of the same name. */
+	if (cw_stack_function(trace, call)->name == cw_stack_function(trace, stack)->name)
+		return cause_of_stack(trace, stack);
 	return cw_map_key(cw_stack_function_id(trace, call), cw_stack_function_id(trace, stack));
 }
 

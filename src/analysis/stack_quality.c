@@ -1,5 +1,8 @@
 #include "analysis/stack_quality.h"
 
+#include "base/buf.h"
+#include "base/text.h"
+
 /* A flaw is noted from this share of the samples on, and never for just a few. */
 #define NOTEWORTHY_PERCENT 5u
 #define NOTEWORTHY_SAMPLES 20u
@@ -33,6 +36,33 @@ static unsigned noteworthy(uint64_t weight, const struct cw_group *group)
 	return percent < NOTEWORTHY_PERCENT ? 0 : percent;
 }
 
+static void note_missing_symbols(struct cw_trace *trace, const struct cw_group *group,
+                                 const uint64_t *nameless)
+{
+	cw_buf list = { 0 };
+
+	for (size_t id = 1; id < trace->modules.count; id++) {
+		const char *path = trace->modules.items[id].path;
+		unsigned percent = noteworthy(nameless[id], group);
+
+		/* Nobody can install symbols for the vDSO, the one module without a folder. */
+		if (percent && strchr(path, '/')) {
+			char *item = cw_format("%s%s (%u%%)", list.count ? ", " : "",
+			                       cw_text_basename(path), percent);
+
+			cw_buf_append(&list, item, strlen(item));
+			free(item);
+		}
+	}
+	if (list.count)
+		cw_trace_problem(
+			trace, false,
+			"there are no symbols for the samples in %s, so they are named by address. "
+			"Install debug symbols, or point --debug-dir at them, and record again",
+			cw_buf_terminate(&list));
+	cw_vec_free(&list);
+}
+
 void cw_note_poor_stacks(struct cw_trace *trace, const struct cw_group *group)
 {
 	uint64_t *nameless = cw_alloc(trace->modules.count, sizeof(*nameless));
@@ -50,16 +80,7 @@ void cw_note_poor_stacks(struct cw_trace *trace, const struct cw_group *group)
 		                 "%u%% of the samples are in code that no file holds, such as a "
 		                 "JIT's, and show as [unknown]",
 		                 percent);
-	/* Nobody can install symbols for the vDSO, the one module without a path. */
-	for (size_t id = 1; id < trace->modules.count; id++)
-		if (strchr(trace->modules.items[id].path, '/') &&
-		    (percent = noteworthy(nameless[id], group)))
-			cw_trace_problem(trace, false,
-			                 "%s has no symbols for %u%% of the samples, which are "
-			                 "named by address. "
-			                 "Install its debug symbols, or point --debug-dir at them, "
-			                 "and record again",
-			                 trace->modules.items[id].path, percent);
+	note_missing_symbols(trace, group, nameless);
 	if ((percent = noteworthy(cw_stack_quality(trace, group).nr_truncated, group)))
 		cw_trace_problem(trace, false,
 		                 "%u%% of the stacks stop short of their root, at [truncated]: "

@@ -10,8 +10,8 @@ static void cut_suffixes(char *name)
 {
 	static const char *const suffixes[] = { ".cold",       ".part.",     ".isra.",
 		                                ".constprop.", ".lto_priv.", ".llvm.",
-		                                ".localalias", ".__uniq.",   "@GLIBC",
-		                                "@@" };
+		                                ".localalias", ".__uniq.",   "@@",
+		                                "@GLIBC" };
 
 	for (size_t i = 0; i < CW_COUNT(suffixes); i++) {
 		char *found = strstr(name, suffixes[i]);

@@ -1,4 +1,4 @@
-/* Chrome's trace event JSON. Times are microseconds, with three exact decimals. */
+/* Chrome's trace event JSON. Times are microseconds, exact to the nanosecond. */
 #include <math.h>
 
 #include "analysis/ordered_spans.h"

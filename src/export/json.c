@@ -129,4 +129,8 @@ void cw_json_thousandths(struct cw_json *json, const char *key, uint64_t value)
 	cw_json_uint(json, key, value / 1000);
 	putc_unlocked('.', json->out);
 	put_digits(json->out, value % 1000, 3);
+	/* Perfetto reads a double, multiplies and truncates. A tenth more keeps that from losing 1.
+	 */
+	if ((uint64_t)((double)value / 1000 * 1000) < value)
+		putc_unlocked('1', json->out);
 }

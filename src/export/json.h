@@ -26,5 +26,5 @@ void cw_json_optional(struct cw_json *json, const char *key, int64_t value);
 /* So does one that is not finite. */
 void cw_json_real(struct cw_json *json, const char *key, double value);
 void cw_json_bool(struct cw_json *json, const char *key, bool value);
-/* Exactly, with three decimals. */
+/* So that a reader gets `value` back, whether it rounds or truncates. */
 void cw_json_thousandths(struct cw_json *json, const char *key, uint64_t value);

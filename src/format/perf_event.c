@@ -34,7 +34,12 @@ int cw_perf_event_open(enum cw_perf_scope scope, uint64_t period_ns)
 		.size = sizeof(attributes),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_TASK_CLOCK,
-		.sample_period = period_ns,
+		/*
+		 * A little short, so as not to keep step with the kernel's tick. An event that
+		 * always fell into the tick would lose a quarter of its samples. The surplus is
+		 * skipped.
+		 */
+		.sample_period = period_ns - period_ns / 256,
 		/* Needs no privilege, and never signals a thread that is about to block. */
 		.exclude_kernel = 1,
 		.exclude_hv = 1,

@@ -103,6 +103,7 @@ static bool take_image(struct cw_recorder *recorder, uint32_t id, const struct c
 	if (fields->paused || process->pauses.count)
 		cw_switch_history_add(&process->pauses, record->ns, fields->paused);
 	process->was_ever_paused |= fields->paused;
+	cw_process_describe(recorder, process);
 	return true;
 }
 

@@ -88,7 +88,7 @@ struct cw_task_image *cw_image_add(struct cw_recorder *recorder, struct cw_task_
 	}
 	process->image = image;
 	process->image_start_ns = ns;
-	process->was_followed = process->is_dirty = true;
+	process->was_followed = true;
 	return image;
 }
 
@@ -153,7 +153,7 @@ void cw_tasks_retire(struct cw_recorder *recorder)
 	tasks->live.count = kept;
 }
 
-static void put_process(struct cw_recorder *recorder, struct cw_task_process *process)
+void cw_process_describe(struct cw_recorder *recorder, struct cw_task_process *process)
 {
 	cw_buf *body = &recorder->catalog.body;
 	bool has_only_program = !*process->command && process->awaited_program;
@@ -167,7 +167,6 @@ static void put_process(struct cw_recorder *recorder, struct cw_task_process *pr
 	cw_buf_varint(body, process->usage.cpu_ns);
 	cw_buf_varint(body, (uint64_t)process->status + 1);
 	cw_entry_append(&recorder->catalog.entries, CW_ENTRY_PROCESS, body);
-	process->is_dirty = false;
 }
 
 static void explain_absence(struct cw_recorder *recorder, const struct cw_task_process *process)
@@ -193,7 +192,7 @@ static void conclude(struct cw_recorder *recorder, struct cw_task_process *proce
 		explain_absence(recorder, process);
 	/* Otherwise a vfork child whose exec failed. */
 	if (process->was_followed || process->awaited_program || process->id == 1)
-		put_process(recorder, process);
+		cw_process_describe(recorder, process);
 	if (cw_process_find(recorder, process->pid) == process)
 		cw_map_remove(&recorder->tasks.processes_by_pid, (uint64_t)process->pid);
 	free(process->awaited_program);
@@ -222,17 +221,11 @@ void cw_tasks_describe(struct cw_recorder *recorder, bool all)
 	uint64_t now_ns = cw_recorder_now(recorder);
 	size_t kept = 0;
 
-	cw_vec_each(process, &tasks->live)
-		if ((*process)->is_dirty)
-			put_process(recorder, *process);
 	cw_vec_each(process, &tasks->ended) {
-		if (all || (*process)->end_ns + MEMORY_NS < now_ns) {
+		if (all || (*process)->end_ns + MEMORY_NS < now_ns)
 			conclude(recorder, *process);
-			continue;
-		}
-		if ((*process)->is_dirty)
-			put_process(recorder, *process);
-		tasks->ended.items[kept++] = *process;
+		else
+			tasks->ended.items[kept++] = *process;
 	}
 	tasks->ended.count = kept;
 	cw_threads_describe_changed(recorder);

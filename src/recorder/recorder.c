@@ -114,8 +114,8 @@ static void start(struct loop *loop, const struct cw_session *session)
 	program->command = cw_join_command(session->options->command);
 	program->awaited_program = cw_strdup(session->program);
 	program->parent_pid = session->launcher_pid;
-	program->is_dirty = true;
 	cw_write_preamble(recorder);
+	cw_process_describe(recorder, program);
 	loop->next_tick_ns = FIRST_TICK_NS;
 	loop->next_wall_ns = session->options->settings.wall ? 0 : UINT64_MAX;
 }

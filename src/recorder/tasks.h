@@ -81,7 +81,7 @@ struct cw_task_process {
 	struct cw_usage usage;
 	struct cw_task_image *image; /* NULL before it attaches, and after its end */
 	char *awaited_program;       /* what it runs, until that attaches */
-	bool was_followed, is_dirty, has_exited, is_gone, is_retired, was_ever_paused;
+	bool was_followed, has_exited, is_gone, is_retired, was_ever_paused;
 	cw_switch_history pauses;
 
 	/* CPU time, to account for what samples do not cover. */
@@ -114,6 +114,8 @@ bool cw_switch_history_was_off(const cw_switch_history *history, uint64_t ns);
 struct cw_task_process *cw_process_add(struct cw_recorder *recorder, int32_t pid, uint64_t ns);
 /* The latest with that pid, even if it has ended; or NULL. */
 struct cw_task_process *cw_process_find(const struct cw_recorder *recorder, int32_t pid);
+/* Puts it into the catalog as it is now known. */
+void cw_process_describe(struct cw_recorder *recorder, struct cw_task_process *process);
 /* It has ended. What it wrote is still to be drained. */
 void cw_process_mark_gone(struct cw_recorder *recorder, struct cw_task_process *process);
 

@@ -60,6 +60,14 @@ static char *put_run_value(char *out)
 	return stpcpy(out, cw_runtime.paused ? "1" : "0");
 }
 
+void cw_environment_refresh(char *const *envp)
+{
+	char *run = (char *)find_value(envp, RUN);
+
+	if (run && strlen(run) == CW_RUN_VALUE_CHARS && !cw_environment_is_foreign(envp))
+		run[CW_RUN_VALUE_CHARS - 1] = cw_runtime.paused ? '1' : '0';
+}
+
 bool cw_environment_is_current(char *const *envp)
 {
 	const char *run = find_value(envp, RUN), *preload = find_value(envp, PRELOAD);

@@ -7,6 +7,8 @@
 bool cw_environment_read(char *const *envp);
 /* Whether `envp` belongs to another run, started inside ours. */
 bool cw_environment_is_foreign(char *const *envp);
+/* Puts the pause state right in place, for children that get `envp` without our seeing it. */
+void cw_environment_refresh(char *const *envp);
 /* Whether `envp` has all that a child needs. */
 bool cw_environment_is_current(char *const *envp);
 

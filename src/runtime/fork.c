@@ -23,7 +23,7 @@ void cw_fork_before(void)
 	cw_post(CW_DRAFT(CW_RECORD_FORK, record));
 }
 
-static void forget_child_image(void)
+void cw_fork_resume_parent(void)
 {
 	child_image = 0;
 }
@@ -37,13 +37,13 @@ void cw_fork_adopt_child(void)
 	cw_runtime.is_forked = true;
 	cw_runtime_begin_image(child_image ? child_image : ++cw_runtime.control->last_image, NULL,
 	                       0);
-	forget_child_image();
+	child_image = 0;
 	cw_gate_after_fork();
 }
 
 void cw_fork_setup(void)
 {
-	pthread_atfork(cw_fork_before, forget_child_image, cw_fork_adopt_child);
+	pthread_atfork(cw_fork_before, cw_fork_resume_parent, cw_fork_adopt_child);
 #if __GLIBC_PREREQ(2, 34)
 	real_bare_fork = (pid_t(*)(void))dlsym(RTLD_NEXT, "_Fork");
 #endif
@@ -59,7 +59,7 @@ CW_EXPORT pid_t _Fork(void) /* NOLINT(bugprone-reserved-identifier) */
 	pid_t pid = real_bare_fork();
 
 	if (pid)
-		forget_child_image();
+		cw_fork_resume_parent();
 	else
 		cw_fork_adopt_child();
 	return pid;
@@ -94,6 +94,6 @@ CW_EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argum
 
 	int pid = cw_real.clone(run_clone, stack, flags, &start, parent_tid, tls, child_tid);
 
-	forget_child_image();
+	cw_fork_resume_parent();
 	return pid;
 }

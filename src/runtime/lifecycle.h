@@ -4,7 +4,8 @@
 void cw_fork_setup(void);
 /* In the parent, before any kind of fork. */
 void cw_fork_before(void);
-/* In the child, at once or as soon as the fork is noticed. */
+/* After it: in the parent, and in the child as soon as the fork is noticed. */
+void cw_fork_resume_parent(void);
 void cw_fork_adopt_child(void);
 
 void cw_exit_setup(void);

@@ -25,8 +25,10 @@ static struct line wrap(const char *command)
 {
 	struct line line = { 0 };
 
-	if (!cw_runtime_ready() || !command || cw_environment_is_current(environ) ||
-	    cw_environment_is_foreign(environ))
+	if (!cw_runtime_ready() || !command || cw_environment_is_foreign(environ))
+		return line;
+	cw_environment_refresh(environ);
+	if (cw_environment_is_current(environ))
 		return line;
 
 	char *scratch[cw_environment_scratch_slots(environ)];

@@ -43,7 +43,9 @@ long cw_syscall_intercept(long number, long a, long b, long c, long d, long e)
 
 	long result = cw_syscall(number, a, b, c, d, e);
 
-	if (!result)
+	if (result)
+		cw_fork_resume_parent();
+	else
 		cw_fork_adopt_child();
 	return cw_syscall_result(result);
 }

@@ -187,7 +187,7 @@ static int add_file(struct cw_trace *trace, struct recording *recording, const c
 					? "%s is still being recorded: this is what it holds so far"
 					: "%s stops short: the recorder was killed, the disk was "
 					  "full, or the file was cut. The end of the run is "
-			                  "missing",
+					  "missing",
 				path);
 	}
 	close(fd);

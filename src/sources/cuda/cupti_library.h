@@ -5,11 +5,13 @@
 
 #include "base/compiler.h"
 
-#define CW_CUPTI_FUNCTIONS(X)                                                                     \
-	X(cuptiSubscribe)                                                                         \
-	X(cuptiEnableCallback) X(cuptiGetResultString) X(cuptiActivityRegisterTimestampCallback)  \
-		X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) X(cuptiActivityFlushAll) \
-			X(cuptiActivityGetNextRecord) X(cuptiActivityGetNumDroppedRecords)
+#define CW_CUPTI_FUNCTIONS(X)                                                             \
+	X(cuptiSubscribe)                                                                 \
+	X(cuptiEnableCallback)                                                            \
+	X(cuptiGetResultString)                                                           \
+	X(cuptiActivityRegisterTimestampCallback)                                         \
+	X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) X(cuptiActivityFlushAll) \
+		X(cuptiActivityGetNextRecord) X(cuptiActivityGetNumDroppedRecords)
 
 #define CW_CUPTI_FIELD(name) __typeof__(name) *(name);
 

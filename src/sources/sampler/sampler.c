@@ -115,7 +115,7 @@ static struct weights weigh_perf_signal(uint64_t cpu_ns)
 {
 	struct weights weights = { 0 };
 
-	/* The perf clock runs on while a hypervisor has taken the CPU away. */
+	/* The event is a little fast, and runs on while a hypervisor has taken the CPU away. */
 	if (cpu_ns < state.accounted_ns)
 		return weights;
 	set_aside_unsampled(cpu_ns);

@@ -5,31 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define CHECK(condition)                                                                      \
-	do {                                                                                  \
-		if (!(condition)) {                                                           \
-			dprintf(STDOUT_FILENO, "FAILED line %d: %s\n", __LINE__, #condition); \
-			_exit(1);                                                             \
-		}                                                                             \
-	} while (0)
-
-static long long thread_cpu_us(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
-}
-
-/* Always inlined, so that the CPU time belongs to the caller. */
-static inline __attribute__((always_inline)) void spin_us(long long duration)
-{
-	const long long end = thread_cpu_us() + duration;
-	volatile unsigned state = 1;
-	do {
-		for (int i = 0; i < 10000; i++)
-			state = state * 1664525u + 1013904223u;
-	} while (thread_cpu_us() < end);
-}
+#include "common.h"
 
 enum { DEPTH = 50000 };
 

@@ -11,31 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define CHECK(condition)                                                                      \
-	do {                                                                                  \
-		if (!(condition)) {                                                           \
-			dprintf(STDOUT_FILENO, "FAILED line %d: %s\n", __LINE__, #condition); \
-			_exit(1);                                                             \
-		}                                                                             \
-	} while (0)
-
-static long long thread_cpu_us(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
-}
-
-/* Always inlined, so that the CPU time belongs to the caller. */
-static inline __attribute__((always_inline)) void spin_us(long long duration)
-{
-	const long long end = thread_cpu_us() + duration;
-	volatile unsigned state = 1;
-	do {
-		for (int i = 0; i < 10000; i++)
-			state = state * 1664525u + 1013904223u;
-	} while (thread_cpu_us() < end);
-}
+#include "common.h"
 
 enum { ROUNDS = 25, WAIT_MS = 3, WAIT_US = WAIT_MS * 1000, WAIT_NS = WAIT_US * 1000 };
 
@@ -49,9 +25,7 @@ __attribute__((noinline)) static void work_beside_waits(long long duration_us)
 
 static long long wall_us(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+	return clock_us(CLOCK_MONOTONIC);
 }
 
 /* Each wait returns 0 if it timed out normally. */

@@ -1,0 +1,11 @@
+# Built by `make test` alone, so a user's build does not need cmocka.
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+add_custom_target(unit-tests)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE cw_export cw_recorder cmocka)
+  add_dependencies(unit-tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -50,13 +50,17 @@ def span_totals(report):
 
 @pytest.fixture
 def recorded(causeway, regions):
-    script = f"{regions} everything; {regions} nested 500; {regions} deep 600; {regions} handlers 30000"
+    script = (
+        f"{regions} everything; {regions} nested 500; {regions} deep 600; {regions} handlers 30000"
+    )
     causeway.run("sh", "-c", script)
     return causeway
 
 
 @pytest.mark.parametrize("kind", ["perfetto", "chrome"])
-@pytest.mark.parametrize("part", [[], ["--from", "0.1", "--to", "0.15"], ["--region", "step:2-3"]], ids=str)
+@pytest.mark.parametrize(
+    "part", [[], ["--from", "0.1", "--to", "0.15"], ["--region", "step:2-3"]], ids=str
+)
 def test_perfetto_reads_the_same_spans(recorded, kind, part):
     trace = recorded.export(kind, *part)
     assert perfetto_rows(trace, "errors") == []
@@ -82,10 +86,16 @@ def test_perfetto_reads_samples_counters_and_annotations(recorded):
     )
     assert ["queue length", "10", "13.5"] in counters
     assert {"CPU use", "Resident memory", "Context switches"} <= {row[0] for row in counters}
-    notes = ", ".join(f"extract_arg(arg_set_id, 'debug.{key}')" for key in ("number", "ratio", "kind"))
-    first = perfetto_rows(trace, f"select {notes} from slice where name = 'step' order by ts limit 1")
+    notes = ", ".join(
+        f"extract_arg(arg_set_id, 'debug.{key}')" for key in ("number", "ratio", "kind")
+    )
+    first = perfetto_rows(
+        trace, f"select {notes} from slice where name = 'step' order by ts limit 1"
+    )
     assert first == [["-1", "0.25", 'a "b"']]
-    assert perfetto_rows(trace, "select count(*) from process where pid > 0") == [[str(len(report["processes"]))]]
+    assert perfetto_rows(trace, "select count(*) from process where pid > 0") == [
+        [str(len(report["processes"]))]
+    ]
 
 
 def test_perfetto_packets_balance(recorded):
@@ -108,7 +118,11 @@ def test_chrome_json(recorded):
     trace, report = json.loads(recorded.export("chrome").read_text()), recorded.report()
     spans = [event for event in trace["traceEvents"] if event["ph"] == "X"]
     assert collections.Counter(span["name"] for span in spans) == report.counts
-    assert sorted(span["args"]["request"] for span in spans if span["name"] == "in flight") == [0, 1, 2]
+    assert sorted(span["args"]["request"] for span in spans if span["name"] == "in flight") == [
+        0,
+        1,
+        2,
+    ]
     under_main = 0
     for sample in trace["samples"]:
         frame = trace["stackFrames"][sample["sf"]]
@@ -123,7 +137,9 @@ def test_pprof(recorded):
     report = recorded.report("--inlined")
     strings = [text.decode() for text in profile[6]]
     functions = {entry[1][0]: strings[entry[2][0]] for entry in map(fields, profile[5])}
-    innermost = {entry[1][0]: functions[fields(entry[4][0])[1][0]] for entry in map(fields, profile[4])}
+    innermost = {
+        entry[1][0]: functions[fields(entry[4][0])[1][0]] for entry in map(fields, profile[4])
+    }
     weights = collections.Counter()
     for sample in map(fields, profile[2]):
         assert sample[2][1] == sample[2][0] * profile[12][0]
@@ -153,7 +169,9 @@ def test_a_failed_export_destroys_nothing(causeway, regions):
     assert "missing" in causeway.refuses("export", "missing", "-o", old)
     assert "too large" in causeway.behind("prlimit", "--fsize=9000").refuses("export", "-o", old)
     assert "No space" in causeway.refuses("export", "--format", "chrome", "-o", "/dev/full")
-    assert "is a recording" in causeway.refuses("export", "--format=pprof", "-o", causeway.recording / "0.rec")
+    assert "is a recording" in causeway.refuses(
+        "export", "--format=pprof", "-o", causeway.recording / "0.rec"
+    )
     assert "--format" in causeway.refuses("export", "-o", "unknown.ending")
     assert old.read_text() == "precious" and len(list(causeway.folder.iterdir())) == 2
     causeway("export", "-o", old)

@@ -64,7 +64,9 @@ def test_the_header_compiles_without_warnings(compiler, standard):
     command = [compiler, f"-std={standard}", *strict, f"-I{ROOT}/include", "-x", language, "-"]
     for body in ("", 'CW_REGION("r"); cw_progress("p");'):
         code = f"#include <causeway.h>\nint main(void) {{ {body} return 0; }}\n"
-        built = subprocess.run([*command, "-c", "-o", os.devnull], input=code, text=True, check=False)
+        built = subprocess.run(
+            [*command, "-c", "-o", os.devnull], input=code, text=True, check=False
+        )
         assert built.returncode == 0
 
 
@@ -76,7 +78,10 @@ def test_pauses(causeway, regions):
 
 
 def test_starting_paused(causeway, regions):
-    assert causeway.profile(regions, "resumes", flags=["--paused"]).counts == {"shown": 1, "flood": 7}
+    assert causeway.profile(regions, "resumes", flags=["--paused"]).counts == {
+        "shown": 1,
+        "flood": 7,
+    }
 
 
 def test_delay_and_duration(causeway, regions):
@@ -146,10 +151,14 @@ def test_thousands_of_threads_at_once(causeway, regions):
 
 @pytest.mark.parametrize("cap", [4096, 30_000, 300_000])
 def test_max_size(causeway, regions, cap):
-    result = causeway.run(regions, "flood", 5_000_000, flags=["-q", "--sample=off", "--max-size", cap])
+    result = causeway.run(
+        regions, "flood", 5_000_000, flags=["-q", "--sample=off", "--max-size", cap]
+    )
     report = causeway.report()
     assert cap / 2 < (causeway.recording / "0.rec").stat().st_size <= cap
-    assert not report["complete"] and report.mentions("--max-size") and "--max-size" in result.stderr
+    assert (
+        not report["complete"] and report.mentions("--max-size") and "--max-size" in result.stderr
+    )
     assert report.counts["flood"] + report["dropped_events"] == 5_000_000
 
 
@@ -169,7 +178,9 @@ class Flood:
 
     def __init__(self, causeway, regions, *flags):
         command = ["-o", causeway.recording, "--sample=off", *flags, "--", regions]
-        self.run = causeway.start("run", *command, "flood_on_cue", self.COUNT, stdin=subprocess.PIPE)
+        self.run = causeway.start(
+            "run", *command, "flood_on_cue", self.COUNT, stdin=subprocess.PIPE
+        )
         assert self.run.stdout.readline() == "ready\n"
         self.recorder = recorder_of(self.run.pid)
 

@@ -39,8 +39,17 @@ def chunks_of(data):
 
 def test_json_has_the_promised_keys(everything):
     report = everything.report()
-    assert report["schema"] == 1 and report["causal"] == report["findings"] == report["problems"] == []
-    assert set(report["processes"][0]) >= {"pid", "command", "threads", "cpu_ns", "exit_status", "rank"}
+    assert (
+        report["schema"] == 1 and report["causal"] == report["findings"] == report["problems"] == []
+    )
+    assert set(report["processes"][0]) >= {
+        "pid",
+        "command",
+        "threads",
+        "cpu_ns",
+        "exit_status",
+        "rank",
+    }
     assert report["processes"][0]["rank"] is None
     assert sum(row["self"] for row in report["samples"]["functions"]) == report["samples"]["count"]
     assert report["wall_ns"] > 220 * MS
@@ -77,7 +86,10 @@ def test_groups_add_up(causeway, regions):
     counts = sorted(Report(group).counts.get("outer", 0) for group in by_thread["groups"])
     assert [count for count in counts if count] == [10] * 4 + [1000] * 4
     by_process = causeway.report("--by", "process")
-    assert sorted(Report(g).counts["outer"] for g in by_process["groups"] if g["spans"]) == [40, 4000]
+    assert sorted(Report(g).counts["outer"] for g in by_process["groups"] if g["spans"]) == [
+        40,
+        4000,
+    ]
     assert by_thread["spans"] == by_process["spans"] == causeway.report()["spans"]
 
 
@@ -85,7 +97,9 @@ def test_a_region_as_the_part(everything):
     part = everything.report("--region", "step:2-4")
     assert part.counts == {"step": 3, "work": 3}
     assert part["wall_ns"] == part.spans["step"]["total_ns"]
-    assert part.total("work_in_step") == pytest.approx(30, abs=8) and part.total("work_outside") == 0
+    assert (
+        part.total("work_in_step") == pytest.approx(30, abs=8) and part.total("work_outside") == 0
+    )
     assert everything.report("--region", "work").counts == {"work": 10}
     assert "no region named" in everything.refuses("report", "--region", "nothing")
     assert "has only 10" in everything.refuses("report", "--region", "step:11-12")
@@ -111,7 +125,11 @@ def test_files_of_several_ranks_read_as_one(causeway, regions):
     assert causeway.report().counts == {"flood": 111}
     assert causeway.report("--rank", "0,2").counts == {"flood": 101}
     groups = causeway.report("--by", "rank")["groups"]
-    assert {group["rank"]: Report(group).counts["flood"] for group in groups} == {0: 1, 1: 10, 2: 100}
+    assert {group["rank"]: Report(group).counts["flood"] for group in groups} == {
+        0: 1,
+        1: 10,
+        2: 100,
+    }
     assert "--rank" in causeway.refuses("report", causeway.recording, "--rank", "7")
 
 

@@ -11,12 +11,18 @@ from support import NOBODY
 
 
 def test_streams_and_status_are_the_programs(causeway):
-    result = causeway.run("sh", "-c", "cat; echo err >&2; exit 9", flags=["-q"], stdin_text="in\n", status=9)
+    result = causeway.run(
+        "sh", "-c", "cat; echo err >&2; exit 9", flags=["-q"], stdin_text="in\n", status=9
+    )
     assert (result.stdout, result.stderr) == ("in\n", "err\n")
 
 
 def test_the_program_inherits_nothing_of_ours(causeway):
-    probe = ["sh", "-c", "ls /proc/$$/fd; umask; ulimit -n; ulimit -f; exec grep SigIgn /proc/self/status"]
+    probe = [
+        "sh",
+        "-c",
+        "ls /proc/$$/fd; umask; ulimit -n; ulimit -f; exec grep SigIgn /proc/self/status",
+    ]
     alone = subprocess.run(probe, capture_output=True, text=True, check=True)
     assert causeway.run(*probe).stdout == alone.stdout
 
@@ -28,7 +34,9 @@ def test_closed_streams_stay_closed(causeway):
 
 
 def test_a_pipe_ends_when_the_program_closes_it(causeway):
-    with causeway.start("run", "--", "sh", "-c", "exec >&-; read cue", stdin=subprocess.PIPE) as run:
+    with causeway.start(
+        "run", "--", "sh", "-c", "exec >&-; read cue", stdin=subprocess.PIPE
+    ) as run:
         assert run.stdout.read() == "" and run.poll() is None
         run.stdin.write("\n")
         run.stdin.close()
@@ -57,7 +65,9 @@ def test_interrupting_gives_the_summary(causeway):
 def test_the_summary_is_short_plain_and_ends_with_a_command(causeway, regions):
     lines = causeway.run(regions, "everything").stderr.splitlines()
     assert 10 <= len(lines) <= 24
-    assert any("work_outside" in line for line in lines) and not any("\033" in line for line in lines)
+    assert any("work_outside" in line for line in lines) and not any(
+        "\033" in line for line in lines
+    )
     command = lines[-1][lines[-1].index("causeway ") :].split()
     assert "work_in_step" in causeway(*command[1:]).stdout
 
@@ -92,7 +102,9 @@ def test_hundreds_of_processes(causeway, regions):
 
 
 def test_a_run_inside_a_run_keeps_its_own_program(causeway, regions):
-    outer = causeway.profile(causeway.executable, "run", "-o", "inner.cway", "--", regions, "flood", 5)
+    outer = causeway.profile(
+        causeway.executable, "run", "-o", "inner.cway", "--", regions, "flood", 5
+    )
     outer.assert_whole()
     causeway.recording = causeway.folder / "inner.cway"
     assert outer.counts == {} and causeway.report().counts == {"flood": 5}
@@ -149,7 +161,10 @@ def test_an_unwritable_place(unprivileged):
 @pytest.mark.parametrize("wrapper", [[], ["env"], ["sh", "-c", '"$@"; exit', "sh"]], ids=str)
 def test_a_static_binary_runs_and_is_reported(causeway, program, wrapper):
     static = program("regions.c", "-pthread", "-static")
-    assert "statically linked" in causeway.run(*wrapper, static, "no mode", flags=["-q"], status=2).stderr
+    assert (
+        "statically linked"
+        in causeway.run(*wrapper, static, "no mode", flags=["-q"], status=2).stderr
+    )
     report = causeway.report()
     assert not report["complete"] and report.mentions("statically linked")
 

@@ -105,7 +105,9 @@ def test_selftest(unprivileged):
 
 def test_an_installed_tree_works(causeway, regions):
     prefix = causeway.folder / "prefix"
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True)
+    subprocess.run(
+        ["cmake", "--install", BUILD, "--prefix", prefix], check=True, capture_output=True
+    )
     installed = Causeway(prefix / "bin" / "causeway", causeway.folder)
     assert installed.profile(regions, "flood", 5).counts == {"flood": 5}
     assert (prefix / "include" / "causeway" / "causeway.h").exists()
@@ -117,7 +119,9 @@ def test_the_runtime_needs_libc_alone_and_exports_what_it_lists():
     needed = {line.split("[")[1].split(".")[0] for line in dynamic.splitlines() if "NEEDED" in line}
     assert needed <= {"libc", "libdl", "libpthread", "ld-linux-x86-64"}
     imported = subprocess.check_output(["nm", "-Du", runtime], text=True)
-    assert not any(f" {name}@" in imported for name in ("malloc", "calloc", "free", "printf", "fopen"))
+    assert not any(
+        f" {name}@" in imported for name in ("malloc", "calloc", "free", "printf", "fopen")
+    )
     exported = subprocess.check_output(["nm", "-Dj", "--defined-only", runtime], text=True).split()
     listed = (ROOT / "src/runtime/exports.map").read_text().split("global:")[1].split("local:")[0]
     assert set(exported) == set(listed.replace(";", " ").split())

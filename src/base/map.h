@@ -32,7 +32,7 @@ static inline void *cw_map_get_pointer(const struct cw_map *map, uint64_t key)
 
 static inline uint64_t cw_map_key(uint32_t high, uint32_t low)
 {
-	return (uint64_t)high << 32 | low;
+	return high * (UINT64_C(1) << 32) | low;
 }
 
 void cw_map_put(struct cw_map *map, uint64_t key, uint64_t value);

@@ -31,7 +31,7 @@ int cw_export_folded(const struct cw_selection *selection, FILE *out, struct cw_
 	cw_vec_each(node, &tree) {
 		line.count = *cw_vec_at(&lengths, node->depth);
 		if (node->depth)
-			cw_vec_push(&line, ';');
+			cw_buf_append(&line, ";", 1);
 		append_name(&line, trace->functions.items[node->label].name);
 		*cw_vec_at(&lengths, node->depth + 1) = line.count;
 		if (node->self)

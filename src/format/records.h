@@ -186,7 +186,7 @@ struct cw_record_range {
 struct cw_record_sample {
 	struct cw_record head;
 	uint32_t weight;     /* in periods */
-	uint32_t cost_ticks; /* 0 unless a signal took the sample */
+	uint32_t cost_ticks; /* in our handler since the last; 0 unless a signal took this one */
 };
 
 struct cw_record_device_op {

@@ -129,7 +129,7 @@ static void take_exec(struct cw_recorder *recorder, const struct cw_task_image *
 	/* A spawned child can attach before its parent gets to say that it will. */
 	if (process ? process->image_start_ns > record->ns : !shares_our_pids(image))
 		return;
-	if (process != image->process) {
+	if (record->exec.pid != image->own_pid) {
 		process = current_process(recorder, record->exec.pid,
 		                          process && process->was_followed, record->ns);
 		process->parent_pid = image->process->pid;

@@ -50,7 +50,7 @@ void cw_fork_setup(void)
 }
 
 #if __GLIBC_PREREQ(2, 34)
-CW_EXPORT pid_t _Fork(void) /* NOLINT(bugprone-reserved-identifier) */
+CW_EXPORT pid_t _Fork(void)
 {
 	cw_fork_before();
 	if (!real_bare_fork)

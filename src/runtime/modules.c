@@ -88,7 +88,8 @@ static struct module *unused_module(void)
 		return NULL;
 	for (size_t i = 0; i < count; i++)
 		batch[i].next = i + 1 < count ? &batch[i + 1] : modules;
-	return modules = batch;
+	modules = batch;
+	return batch;
 }
 
 static void add(const struct link_map *map, bool is_permanent)

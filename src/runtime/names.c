@@ -55,7 +55,8 @@ static struct table *table_with_room(void)
 	for (size_t i = 0; old && i < old->nr_slots; i++)
 		if (old->slots[i])
 			insert(table, old->slots[i]);
-	return current = table;
+	current = table;
+	return table;
 }
 
 static struct cw_name *allocate(size_t length)

@@ -12,19 +12,32 @@
 #include <threads.h>
 #include <unistd.h>
 
-#define CW_REAL_FUNCTIONS(X)                                                                       \
-	X(_exit)                                                                                   \
-	X(clone)                                                                                   \
-	X(dlclose)                                                                                 \
-	X(execve)                                                                                  \
-	X(execvpe) X(fexecve) X(popen) X(posix_spawn) X(posix_spawnp) X(pthread_create)            \
-		X(pthread_sigmask) X(sigaction) X(sigaltstack) X(signal) X(sigtimedwait) X(system) \
-			X(sysv_signal) X(thrd_create) X(wait4) X(waitid)
+#define CW_REAL_FUNCTIONS(X) \
+	X(_exit);            \
+	X(clone);            \
+	X(dlclose);          \
+	X(execve);           \
+	X(execvpe);          \
+	X(fexecve);          \
+	X(popen);            \
+	X(posix_spawn);      \
+	X(posix_spawnp);     \
+	X(pthread_create);   \
+	X(pthread_sigmask);  \
+	X(sigaction);        \
+	X(sigaltstack);      \
+	X(signal);           \
+	X(sigtimedwait);     \
+	X(system);           \
+	X(sysv_signal);      \
+	X(thrd_create);      \
+	X(wait4);            \
+	X(waitid)
 
-#define CW_REAL_FIELD(name) __typeof__(name) *(name);
+#define CW_REAL_FIELD(name) __typeof__(name) *(name)
 
 struct cw_real {
-	CW_REAL_FUNCTIONS(CW_REAL_FIELD)
+	CW_REAL_FUNCTIONS(CW_REAL_FIELD);
 };
 
 /* Filled in by cw_runtime_ready(), whatever that returns. */

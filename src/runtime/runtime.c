@@ -129,9 +129,9 @@ bool cw_runtime_is_borrowed(void)
 }
 
 /* AddressSanitizer would otherwise end any program in which another library is preloaded. */
-CW_EXPORT const char *__asan_default_options(void); /* NOLINT(bugprone-reserved-identifier) */
+CW_EXPORT const char *__asan_default_options(void);
 
-const char *__asan_default_options(void) /* NOLINT(bugprone-reserved-identifier) */
+const char *__asan_default_options(void)
 {
 	return "verify_asan_link_order=0";
 }

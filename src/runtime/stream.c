@@ -69,8 +69,8 @@ void cw_stream_close(struct cw_stream *stream)
 	stream->block = NULL;
 	/* Release: the recorder may reuse the block from here on. */
 	atomic_store_explicit(&block->sealed, 1, memory_order_release);
-	if ((cw_runtime.control->backlog_bytes += cw_block_bytes(stream->size_class)) >=
-	    CW_ARENA_WAKE_BYTES)
+	cw_runtime.control->backlog_bytes += cw_block_bytes(stream->size_class);
+	if (cw_runtime.control->backlog_bytes >= CW_ARENA_WAKE_BYTES)
 		cw_arena_ring(&cw_runtime.arena);
 }
 

@@ -19,7 +19,7 @@
 /* With no limit on the main stack, reads deeper than this are probed. */
 #define MAIN_STACK_BYTES (64u << 20)
 
-extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
+extern void *__libc_stack_end;
 
 CW_THREAD_LOCAL struct cw_thread *cw_self;
 

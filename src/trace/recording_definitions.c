@@ -6,7 +6,7 @@
 #include "trace/recording.h"
 
 /* Ids count up without gaps, except where a chunk was lost. */
-#define MAX_LOST_IDS (1u << 22)
+#define MAX_LOST_IDS (UINT64_C(1) << 22)
 #define MAX_INLINE_DEPTH 1024u
 #define MAX_BUILD_ID_BYTES 64u
 

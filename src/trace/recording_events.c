@@ -84,14 +84,15 @@ static size_t read_steps(struct span_columns *columns, cw_u32_vec names, open_sp
 		uint64_t step = cw_read_varint(&steps), delta = cw_read_varint(&times);
 
 		ns += delta;
-		if (cw_unlikely((ns | delta) >= MAX_NS || times.failed || steps.failed)) {
+		if (cw_unlikely((ns | delta) >= MAX_NS || times.failed || steps.failed ||
+		                (step < CW_STEP_ENTER && top == bottom))) {
 			cw_cursor_fail(&steps);
 		} else if (step >= CW_STEP_ENTER) {
 			*++top = (struct open_span){ ns, cw_recording_id(&names,
 				                                         step - CW_STEP_ENTER) };
 			if (cw_unlikely(!top->name))
 				cw_cursor_fail(&steps);
-		} else if (cw_likely(top > bottom)) {
+		} else {
 			*next = (struct cw_span){ top->start_ns,
 				                  ns,
 				                  top[-1].start_ns,
@@ -104,8 +105,6 @@ static size_t read_steps(struct span_columns *columns, cw_u32_vec names, open_sp
 				next->annotations = read_annotations(&columns->annotations);
 			next += step != CW_STEP_ABANDON;
 			top--;
-		} else {
-			cw_cursor_fail(&steps);
 		}
 	}
 	columns->steps = steps;

@@ -50,8 +50,8 @@ const char *cw_cupti_load(void)
 		       "CUPTI's folder to LD_LIBRARY_PATH";
 #define RESOLVE(name)                                                     \
 	if (!(cw_cupti.name = (__typeof__(name) *)dlsym(library, #name))) \
-		return "this CUPTI lacks " #name;
-	CW_CUPTI_FUNCTIONS(RESOLVE)
+	return "this CUPTI lacks " #name
+	CW_CUPTI_FUNCTIONS(RESOLVE);
 	return NULL;
 }
 

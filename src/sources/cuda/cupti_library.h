@@ -5,18 +5,21 @@
 
 #include "base/compiler.h"
 
-#define CW_CUPTI_FUNCTIONS(X)                                                             \
-	X(cuptiSubscribe)                                                                 \
-	X(cuptiEnableCallback)                                                            \
-	X(cuptiGetResultString)                                                           \
-	X(cuptiActivityRegisterTimestampCallback)                                         \
-	X(cuptiActivityRegisterCallbacks) X(cuptiActivityEnable) X(cuptiActivityFlushAll) \
-		X(cuptiActivityGetNextRecord) X(cuptiActivityGetNumDroppedRecords)
+#define CW_CUPTI_FUNCTIONS(X)                      \
+	X(cuptiSubscribe);                         \
+	X(cuptiEnableCallback);                    \
+	X(cuptiGetResultString);                   \
+	X(cuptiActivityRegisterTimestampCallback); \
+	X(cuptiActivityRegisterCallbacks);         \
+	X(cuptiActivityEnable);                    \
+	X(cuptiActivityFlushAll);                  \
+	X(cuptiActivityGetNextRecord);             \
+	X(cuptiActivityGetNumDroppedRecords)
 
-#define CW_CUPTI_FIELD(name) __typeof__(name) *(name);
+#define CW_CUPTI_FIELD(name) __typeof__(name) *(name)
 
 struct cw_cupti {
-	CW_CUPTI_FUNCTIONS(CW_CUPTI_FIELD)
+	CW_CUPTI_FUNCTIONS(CW_CUPTI_FIELD);
 	/* From the driver, which has loaded us. */
 	CUresult (*set_context)(CUcontext context);
 	CUresult (*synchronize_context)(void);

@@ -21,6 +21,7 @@ static CW_THREAD_LOCAL struct {
 	uint64_t accounted_ns; /* of the thread's CPU time */
 	uint64_t kernel_ns;    /* written as CW_MARKER_KERNEL so far */
 	uint64_t patience_ns;  /* the CPU time until which a tick in the kernel is expected */
+	uint64_t cost_ticks;   /* spent in the handler, and not yet reported */
 	enum cw_trigger trigger;
 	bool is_young; /* has had no signal yet */
 } state;
@@ -59,8 +60,9 @@ static void write_stack(uint64_t ticks, struct weights weights, const ucontext_t
 	cw_modules_resolve(frames + 1, count);
 
 	struct cw_record head = { .ticks = ticks };
-	uint32_t cost = (uint32_t)(cw_ticks() - ticks) | 1;
+	uint32_t cost = (uint32_t)state.cost_ticks | 1;
 
+	state.cost_ticks = 0;
 	write_sample((struct cw_record_sample){ head, (uint32_t)weights.user, cost }, frames + 1,
 	             count);
 	write_sample((struct cw_record_sample){ head, (uint32_t)weights.kernel,
@@ -146,9 +148,8 @@ static struct weights weigh_tick(uint64_t cpu_ns, bool in_kernel)
 	return (struct weights){ .kernel = weight };
 }
 
-static void on_signal(const siginfo_t *info, const ucontext_t *context)
+static void take_sample(uint64_t ticks, const siginfo_t *info, const ucontext_t *context)
 {
-	uint64_t ticks = cw_ticks();
 	bool is_tick = cw_trigger_of(info) == CW_TRIGGER_TIMER;
 	bool in_kernel = is_tick && cw_context_left_kernel(context);
 
@@ -168,6 +169,14 @@ static void on_signal(const siginfo_t *info, const ucontext_t *context)
 	state.is_young = false;
 	if (weights.user || weights.kernel)
 		write_stack(ticks, weights, context);
+}
+
+static void on_signal(const siginfo_t *info, const ucontext_t *context)
+{
+	uint64_t ticks = cw_ticks();
+
+	take_sample(ticks, info, context);
+	state.cost_ticks = cw_gate_is_open() ? state.cost_ticks + (cw_ticks() - ticks) : 0;
 }
 
 static bool is_ours(const siginfo_t *info)

@@ -1,0 +1,51 @@
+"""Measures Causeway beside its peers, and prints the table that docs/performance.md holds."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import costs
+from agreement import agreement
+from harness import Bench, Row
+
+GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
+    costs.regions,
+    costs.sampling,
+    costs.unwinding,
+    costs.reporting,
+    costs.startup,
+    costs.memory,
+    agreement,
+]
+
+
+def main() -> int:
+    groups = {group.__name__: group for group in GROUPS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("names", nargs="*", help=f"some of: {', '.join(groups)}")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(groups):
+        parser.error(f"no such benchmark: {', '.join(sorted(unknown))}")
+
+    status = 0
+    print("| What | Causeway | Beside it | Target | Met |\n|---|---|---|---|---|")
+    for name in options.names or groups:
+        with tempfile.TemporaryDirectory(prefix="causeway-bench-") as folder:
+            try:
+                for row in groups[name](Bench(options.build.resolve(), Path(folder))):
+                    met = "yes" if row.met else "NO"
+                    print(
+                        f"| {row.what} | {row.ours} | {row.peer} | {row.target} | {met} |",
+                        flush=True,
+                    )
+            except (OSError, RuntimeError) as error:
+                print(f"{name} could not be measured: {error}", file=sys.stderr)
+                status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -21,13 +21,18 @@ target_compile_definitions(cw_cli PRIVATE CW_INSTALL_PREFIX="${CMAKE_INSTALL_PRE
 add_executable(causeway cli/main.c)
 target_link_libraries(causeway PRIVATE cw_cli)
 
+# timer_create() is in librt before glibc 2.34.
+find_library(RT_LIBRARY NAMES librt.so)
+
 # What is preloaded into the program. It needs libc alone.
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c runtime/*.S sources/table.c
      sources/regions/*.c sources/sampler/*.c)
 add_library(causeway-runtime SHARED ${runtime_sources})
-target_link_libraries(causeway-runtime PRIVATE cw_format cw_unwind Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(causeway-runtime PRIVATE cw_format cw_unwind Threads::Threads ${CMAKE_DL_LIBS}
+  $<$<BOOL:${RT_LIBRARY}>:${RT_LIBRARY}>)
 # The thread wrappers rely on tail calls, and fortified headers rename what we interpose.
 target_compile_options(causeway-runtime PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
+set_source_files_properties(runtime/strings.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 # Bound at once, since lazy binding in a signal handler takes much stack.
 target_link_options(causeway-runtime PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map

@@ -57,6 +57,8 @@ def causeway(executable, workshop):
     with tempfile.TemporaryDirectory(dir=workshop) as folder:
         os.chmod(folder, 0o777)
         yield Causeway(executable, Path(folder))
+    while Causeway.watchdogs:
+        Causeway.watchdogs.pop().cancel()
 
 
 @pytest.fixture

@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
+from typing import ClassVar
 
 import pytest
 
@@ -63,6 +65,8 @@ class Report(dict):
 class Causeway:
     """The command, run in one folder, perhaps behind a prefix such as setpriv."""
 
+    watchdogs: ClassVar[list] = []
+
     def __init__(self, executable, folder, prefix=()):
         self.executable = executable
         self.folder = folder
@@ -76,12 +80,18 @@ class Causeway:
         command = [*self.prefix, self.executable, *arguments]
         pipe = subprocess.PIPE
         defaults = {"stdin": subprocess.DEVNULL, "stdout": pipe, "stderr": pipe, "text": True}
-        return subprocess.Popen(
+        process = subprocess.Popen(
             [str(word) for word in command],
             cwd=self.folder,
             start_new_session=True,
             **{**defaults, **options},
         )
+        # So that a hang fails its test, wherever that waits.
+        watchdog = threading.Timer(TIMEOUT_S, process.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        self.watchdogs.append(watchdog)
+        return process
 
     def __call__(self, *arguments, status=0, stdin_text=None, **options):
         if stdin_text is not None:

@@ -54,9 +54,12 @@ def test_with_blocked_time(causeway, name):
 
 
 @pytest.mark.parametrize("name", ["eintr_waits", "close_fds", "exec_chain", "thread_churn"])
-def test_with_an_event_for_each_thread(causeway, name):
+def test_with_an_event_for_each_thread(causeway, name, has_perf):
     """That way is taken where the kernel says that it is old."""
-    check(causeway.behind("setarch", "--uname-2.6"), name)
+    if not has_perf:
+        pytest.skip("perf events are not allowed here")
+    report = check(causeway.behind("setarch", "--uname-2.6"), name)
+    assert report.total(CASES[name]["function"]) > 280
 
 
 def test_short_threads_get_their_due(unprivileged, source):
@@ -111,9 +114,18 @@ def test_a_region_open_at_a_fork_is_the_parents(causeway):
     assert report["problems"] == []
 
 
-@pytest.mark.parametrize("sanitizer", ["address", "undefined"])
-def test_a_sanitized_program_runs(causeway, program, sanitizer):
-    sanitized = program("regions.c", "-pthread", f"-fsanitize={sanitizer}")
+def test_handlers_and_contexts_that_block_everything_are_sampled(causeway, source):
+    report = check(causeway, "handler_habits", "--sample-source", source)
+    assert report.total("work_fully_masked") == pytest.approx(400, rel=0.06)
+
+
+@pytest.mark.parametrize(
+    "flags", ["address", "undefined", "leak", "thread", "thread -static-libtsan"]
+)
+def test_a_sanitized_program_runs(causeway, program, flags):
+    sanitized = program("regions.c", "-pthread", *f"-fsanitize={flags}".split())
     if subprocess.run([sanitized, "nested", "1"], check=False).returncode:
         pytest.skip("the sanitizer does not work on this kernel")
-    assert causeway.profile(sanitized, "nested", 100).counts["outer"] == 400
+    assert causeway.run(sanitized, "nested", 50_000, flags=["-q"]).stderr == ""
+    report = causeway.report()
+    assert report.counts["outer"] == 200_000 and report.total("nest") > 0

@@ -62,6 +62,27 @@ def test_interrupting_gives_the_summary(causeway):
         assert run.returncode == 130
 
 
+def test_the_job_stops_and_continues_with_the_program(causeway):
+    """The outer shell keeps the job's process group from being an orphan, which cannot stop."""
+    script = 'set -m; "$@" & read cue; kill -TSTP %1; wait $!; echo $?; kill -CONT %1; wait $!'
+    shell = causeway.behind("bash", "-c", script, "bash")
+    program = [
+        "/usr/bin/python3",
+        "-uc",
+        "import time; print('ready'); time.sleep(1); print('done')",
+    ]
+    with shell.start("run", "-q", "--", *program, stdin=subprocess.PIPE) as run:
+        assert run.stdout.readline() == "ready\n"
+        assert run.communicate("\n", timeout=30)[0] == f"{128 + signal.SIGTSTP}\ndone\n"
+
+
+def test_little_address_space_is_added(unprivileged):
+    """mlockall() counts all of it against a small limit."""
+    script = "print(open('/proc/self/status').read().split('VmSize:')[1].split()[0])"
+    alone = subprocess.check_output(["/usr/bin/python3", "-c", script])
+    assert int(unprivileged.run("/usr/bin/python3", "-c", script).stdout) - int(alone) < 2000
+
+
 def test_the_summary_is_short_plain_and_ends_with_a_command(causeway, regions):
     lines = causeway.run(regions, "everything").stderr.splitlines()
     assert 10 <= len(lines) <= 24

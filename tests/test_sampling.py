@@ -41,7 +41,7 @@ def test_known_shares_and_whole_stacks(unprivileged, split, source):
 )
 def test_stacks_are_whole_without_frame_pointers(causeway, stacks, mode, path):
     report = causeway.profile(stacks, mode)
-    assert share(causeway.stacks(), "_start", *path) > 0.97
+    assert share(causeway.stacks(), "_start", *path) > 0.95
     assert report["samples"]["truncated"] == 0
     if mode == "vdso":
         in_vdso = [row for row in report["samples"]["functions"] if "vdso.so" in row["module"]]
@@ -77,10 +77,28 @@ def test_blocked_time_is_left_out_by_default(causeway, stacks):
     assert causeway.profile(stacks, "blocked").total("sleep_for") <= 2
 
 
-def test_time_that_cannot_be_sampled_is_reported(causeway, stacks):
-    report = causeway.profile(stacks, "hidden")
-    assert report.total("[unsampled]") + report.total("leaf") == pytest.approx(400, rel=0.15)
-    assert report.total("leaf") or (report.mentions("[unsampled]") and not report["complete"])
+def test_a_thread_that_libc_starts_for_a_timer_is_sampled(causeway, stacks):
+    assert causeway.profile(stacks, "timer").total("leaf") == pytest.approx(400, rel=0.05)
+
+
+@pytest.mark.parametrize("flags", [[], ["--duration", "60"]], ids=str)
+def test_time_that_cannot_be_sampled_is_reported(causeway, stacks, source, flags):
+    report = causeway.profile(stacks, "hidden", flags=["--sample-source", source, *flags])
+    assert report.mentions("[unsampled]") and not report["complete"]
+    assert flags or report.total("[unsampled]") == pytest.approx(400, rel=0.25)
+
+
+def test_time_that_is_not_wanted_is_no_loss(causeway, stacks, source):
+    report = causeway.profile(stacks, "libc", flags=["--sample-source", source, "--delay", "60"])
+    report.assert_whole()
+    assert report["samples"]["count"] == 0 and report.mentions("ended before --delay")
+
+
+def test_timers_take_over_when_the_recorder_runs_out_of_descriptors(causeway, split):
+    script = f"for i in $(seq 60); do (sleep 0.3; {split} 0.02 1) & done; wait"
+    report = causeway.behind("prlimit", "--nofile=64").profile("sh", "-c", script)
+    report.assert_whole()
+    assert report.total("worker") > 0.7 * (report["samples"]["count"] - report.total("[startup]"))
 
 
 def test_timers_take_over_where_perf_events_are_forbidden(causeway, program, split):

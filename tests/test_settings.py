@@ -118,10 +118,10 @@ def test_the_runtime_needs_libc_alone_and_exports_what_it_lists():
     dynamic = subprocess.check_output(["readelf", "-dW", runtime], text=True)
     needed = {line.split("[")[1].split(".")[0] for line in dynamic.splitlines() if "NEEDED" in line}
     assert needed <= {"libc", "libdl", "libpthread", "ld-linux-x86-64"}
+    # A sanitizer or the program may have its own of any of these.
+    forbidden = ("malloc", "calloc", "free", "memcpy", "memmove", "memset", "strcmp", "strlen")
     imported = subprocess.check_output(["nm", "-Du", runtime], text=True)
-    assert not any(
-        f" {name}@" in imported for name in ("malloc", "calloc", "free", "printf", "fopen")
-    )
+    assert not any(f" {name}@" in imported for name in forbidden)
     exported = subprocess.check_output(["nm", "-Dj", "--defined-only", runtime], text=True).split()
     listed = (ROOT / "src/runtime/exports.map").read_text().split("global:")[1].split("local:")[0]
     assert set(exported) == set(listed.replace(";", " ").split())

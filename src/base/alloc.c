@@ -4,9 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
+
 void cw_out_of_memory(void)
 {
-	fputs("causeway: out of memory\n", stderr);
+	fputs(CW_MESSAGE_PREFIX "out of memory\n", stderr);
 	_exit(2);
 }
 

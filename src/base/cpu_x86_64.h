@@ -4,6 +4,8 @@
 #include "base/compiler.h"
 
 #define CW_PAGE_BYTES 4096u
+/* The version of glibc's oldest symbols. */
+#define CW_CPU_FIRST_GLIBC "GLIBC_2.2.5"
 /* The kernel's name for the counter that cw_cpu_ticks() reads. */
 #define CW_CPU_CLOCKSOURCE "tsc"
 

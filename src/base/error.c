@@ -38,7 +38,7 @@ void cw_say(const char *format, ...)
 
 	char *line = cw_text_printable(raw, SIZE_MAX);
 
-	fprintf(stderr, "causeway: %s\n", line);
+	fprintf(stderr, CW_MESSAGE_PREFIX "%s\n", line);
 	free(line);
 	free(raw);
 }

@@ -5,6 +5,8 @@
 
 #include "base/compiler.h"
 
+#define CW_MESSAGE_PREFIX "causeway: "
+
 struct cw_error {
 	char message[1024];
 };

@@ -1,5 +1,7 @@
 #include "export/text_parts.h"
 
+#include <signal.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "export/labels.h"
@@ -76,6 +78,7 @@ void cw_print_overview(const struct cw_report *report)
 	const struct cw_selection *selection = report->profile->selection;
 	const struct cw_trace *trace = selection->trace;
 	uint64_t nr_processes = 0, nr_threads = 0, cpu_ns = 0;
+	int status = trace->processes.items[trace->processes.count > 1].status;
 
 	for (uint32_t id = 1; id < trace->processes.count; id++) {
 		if (cw_selection_has_process(selection, id)) {
@@ -90,8 +93,10 @@ void cw_print_overview(const struct cw_report *report)
 	         cw_percent(cpu_ns, trace->wall_ns) / 100, cw_text_count(nr_processes).text,
 	         cw_text_plural(nr_processes, "process", "processes"),
 	         cw_text_count(nr_threads).text, cw_text_plural(nr_threads, "thread", "threads"));
-	if (trace->processes.count > 1 && trace->processes.items[1].status > 0)
-		cw_print(report, CW_WARNING, ", exit status %d", trace->processes.items[1].status);
+	if (status > 0)
+		cw_print(report, CW_WARNING, ", exit status %d", status);
+	if (status > 128 && status <= 128 + SIGSYS)
+		cw_print(report, CW_WARNING, " (%s)", strsignal(status - 128));
 	fputc('\n', report->out);
 	if (selection->is_partial)
 		cw_print(report, CW_PLAIN, "Showing only the chosen part: %s\n",

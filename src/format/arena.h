@@ -14,9 +14,9 @@
 #include "format/vocabulary.h"
 
 #define CW_ARENA_VERSION 1u
-/* Segment 0 has this size, and each further one doubles the total. */
-#define CW_ARENA_FIRST_SEGMENT_PAGES 4096u
-#define CW_ARENA_SEGMENTS 16u
+/* Segment 0 has this size, small for the sake of mlockall(). Each further one doubles the total. */
+#define CW_ARENA_FIRST_SEGMENT_PAGES 256u
+#define CW_ARENA_SEGMENTS 17u
 #define CW_NR_BLOCK_CLASSES 3u
 /* Sealed bytes at which a writer wakes the recorder early. */
 #define CW_ARENA_WAKE_BYTES (256 << 10)
@@ -57,6 +57,7 @@ struct cw_control {
 	_Atomic uint32_t doorbell;                         /* futex: 1 asks for a drain */
 	_Atomic uint32_t drains;                           /* futex: counts them */
 	_Atomic uint32_t nr_waiters;
+	_Atomic int32_t nr_spare_descriptors; /* that the recorder can still keep for processes */
 
 	/* Ids are unique over the whole run, so a forked child keeps those that it inherits. */
 	_Alignas(64) _Atomic uint32_t last_image, last_thread, last_name, last_module;

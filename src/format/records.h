@@ -182,7 +182,7 @@ struct cw_record_range {
 	uint32_t name;
 };
 
-/* Then the frames, leaf first. */
+/* Then the frames, leaf first. CW_MARKER_NONE alone is CPU time while recording was off. */
 struct cw_record_sample {
 	struct cw_record head;
 	uint32_t weight;     /* in periods */

@@ -146,6 +146,7 @@ static void take_pause(struct cw_recorder *recorder, struct cw_task_image *image
 
 	image->process->was_ever_paused = true;
 	if (pause->scope == CW_PAUSE_PROCESS) {
+		recorder->totals.was_ever_resumed |= !pause->paused;
 		cw_switch_history_add(&image->process->pauses, record->ns, pause->paused);
 	} else if (pause->scope == CW_PAUSE_CAPTURE) {
 		recorder->nr_open_captures += pause->paused ? -1 : 1;

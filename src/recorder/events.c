@@ -63,6 +63,8 @@ static bool take_sample(struct cw_recorder *recorder, struct cw_task_thread *thr
 	if (!count || count > CW_MAX_STACK_FRAMES || !weight)
 		return false;
 	process->sampled_periods += weight;
+	if (frames[0] == CW_MARKER_NONE)
+		return true;
 	process->kernel_periods += frames[0] == CW_MARKER_KERNEL ? weight : 0;
 	process->unsampled_periods += frames[0] == CW_MARKER_UNSAMPLED ? weight : 0;
 	if (record->sample.cost_ticks) {
@@ -70,11 +72,19 @@ static bool take_sample(struct cw_recorder *recorder, struct cw_task_thread *thr
 		recorder->totals.signal_periods += weight;
 		recorder->totals.signal_ticks += record->sample.cost_ticks;
 	}
-	if (recorder->writer.is_full)
+	if (recorder->writer.is_full) {
 		recorder->totals.nr_dropped++;
-	else
-		cw_encode_sample(&recorder->encoder, &thread->samples, record->ns,
-		                 intern_stack(recorder, thread, frames, count), weight);
+		return true;
+	}
+
+	uint32_t stack = intern_stack(recorder, thread, frames, count);
+
+	/* Kernel time after a thread's last tick there most likely had the same cause. */
+	if (frames[0] == CW_MARKER_KERNEL && count == 1 && thread->last_kernel_stack)
+		stack = thread->last_kernel_stack;
+	else if (frames[0] == CW_MARKER_KERNEL)
+		thread->last_kernel_stack = stack;
+	cw_encode_sample(&recorder->encoder, &thread->samples, record->ns, stack, weight);
 	return true;
 }
 

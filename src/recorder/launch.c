@@ -1,12 +1,14 @@
 #include "recorder/launch.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "binary/program.h"
 #include "format/perf_event.h"
 #include "recorder/output.h"
@@ -97,6 +99,10 @@ static _Noreturn void become_recorder(struct launch *launch, int launcher_fd)
 	/* Whatever a library prints must not land in one of our files. */
 	for (int fd; (fd = open("/dev/null", O_RDWR)) >= 0 && (fd <= STDERR_FILENO || close(fd));)
 		continue;
+	/* So the user hears of it if we run out of memory. */
+	dup2(launcher_fd, STDERR_FILENO);
+	/* A second heap would take 64 MiB of address space, which may be limited. */
+	mallopt(M_ARENA_MAX, 1);
 	session->launcher_fd = launcher_fd;
 	cw_recorder_run(session);
 	/* Now, so that nobody waits while our memory is freed. */
@@ -159,8 +165,10 @@ static void handle_signals(struct launch *launch)
 			send(launch->recorder_fd, &launch->news, sizeof(launch->news),
 			     MSG_NOSIGNAL);
 	}
-	if (!launch->has_ended)
+	if (!launch->has_ended) {
+		cw_relay_follow_stop(&launch->relay, launch->session.pid);
 		notice_ending(launch);
+	}
 }
 
 /* False once the recorder has finished or died. */
@@ -175,9 +183,11 @@ static bool hear_recorder(struct launch *launch)
 		       "recorded");
 		return false;
 	}
-	line[size] = 0;
+	line[size - (size > 1 && line[size - 1] == '\n')] = 0;
 	if (*line)
-		cw_say("%s", line);
+		cw_say("%s", line + (cw_text_starts_with(line, CW_MESSAGE_PREFIX)
+		                             ? strlen(CW_MESSAGE_PREFIX)
+		                             : 0));
 	return *line;
 }
 

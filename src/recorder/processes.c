@@ -1,4 +1,5 @@
 /* Processes and their images, from their first record to the verdict on them. */
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -107,8 +108,10 @@ static void retire_image(struct cw_recorder *recorder, struct cw_task_image *ima
 			"process %d ended without running its exit handlers, so about its "
 			"last 0.1 s of GPU work is missing",
 			process->pid);
-	if (image->perf_fd >= 0)
+	if (image->perf_fd >= 0) {
 		close(image->perf_fd);
+		recorder->session.arena.control->nr_spare_descriptors++;
+	}
 	if (process->image == image)
 		process->image = NULL;
 	cw_map_remove(&recorder->tasks.images, image->id);
@@ -176,18 +179,37 @@ static void explain_absence(struct cw_recorder *recorder, const struct cw_task_p
 
 	/* One that was killed while it started had done nothing yet. */
 	if (obstacle || process->status <= 128 || process->usage.cpu_ns > 50 * CW_NS_PER_MS)
-		cw_catalog_problem(
-			&recorder->catalog, true, "%s was not profiled: %s",
-			process->awaited_program,
-			obstacle ? obstacle
-				 : "it failed to start, or could not reach the recorder. It "
-				   "must be able to read " CW_RUNTIME_FILE
-				   ", and share our network namespace");
+		cw_catalog_problem(&recorder->catalog, true, "%s was not profiled: %s",
+		                   process->awaited_program,
+		                   obstacle ? obstacle
+		                            : "it failed to start, or could not reach the "
+		                              "recorder. It must be able to read " CW_RUNTIME_FILE
+		                              ", share our network namespace, and have two "
+		                              "descriptors and some memory to spare");
 	free(path);
+}
+
+/* The two deaths that we could have caused. */
+static void explain_death(struct cw_recorder *recorder, const struct cw_task_process *process)
+{
+	if (process->status == 128 + SIGTRAP && recorder->options->settings.period_ns)
+		cw_catalog_problem(&recorder->catalog, false,
+		                   "process %d died of SIGTRAP, which sampling uses. If it does "
+		                   "not when run alone, it changes that signal's action behind "
+		                   "libc's back: use --sample off",
+		                   process->pid);
+	else if (process->status == 128 + SIGSYS)
+		cw_catalog_problem(
+			&recorder->catalog, false,
+			"process %d died of SIGSYS. If it does not when run alone, its seccomp "
+			"filter forbids a system call that profiling makes: switch the filter off",
+			process->pid);
 }
 
 static void conclude(struct cw_recorder *recorder, struct cw_task_process *process)
 {
+	if (process->was_followed && !process->exit_ns)
+		explain_death(recorder, process);
 	if (process->awaited_program)
 		explain_absence(recorder, process);
 	/* Otherwise a vfork child whose exec failed. */

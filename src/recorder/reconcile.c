@@ -32,9 +32,7 @@ void cw_reconcile_cpu_time(struct cw_recorder *recorder, struct cw_task_process 
 	/* The last reading of a process that was killed is a little old. */
 	if (!process->exit_ns)
 		process->usage.cpu_ns = CW_MAX(process->usage.cpu_ns, accounted_ns);
-	/* With pauses there is no telling how much of the rest was wanted. */
-	if (!period_ns || !process->main_track.id || process->was_ever_paused ||
-	    options->delay_ns || options->duration_ns || options->settings.capture_first)
+	if (!period_ns || !process->main_track.id)
 		return;
 
 	uint64_t rest_ns = cw_excess(process->usage.cpu_ns, accounted_ns);
@@ -42,9 +40,13 @@ void cw_reconcile_cpu_time(struct cw_recorder *recorder, struct cw_task_process 
 	                               process->kernel_periods * period_ns + process->startup_ns);
 
 	kernel_ns = CW_MIN(kernel_ns, rest_ns);
-	add_samples(recorder, process, CW_MARKER_STARTUP, process->startup_ns);
-	add_samples(recorder, process, CW_MARKER_KERNEL, kernel_ns);
-	add_samples(recorder, process, CW_MARKER_UNSAMPLED, rest_ns - kernel_ns);
+	/* With pauses there is no telling how much of the rest was wanted. */
+	if (!process->was_ever_paused && !options->delay_ns && !options->duration_ns &&
+	    !options->settings.capture_first) {
+		add_samples(recorder, process, CW_MARKER_STARTUP, process->startup_ns);
+		add_samples(recorder, process, CW_MARKER_KERNEL, kernel_ns);
+		add_samples(recorder, process, CW_MARKER_UNSAMPLED, rest_ns - kernel_ns);
+	}
 
 	uint64_t unsampled_ns = rest_ns - kernel_ns + process->unsampled_periods * period_ns;
 
@@ -52,8 +54,7 @@ void cw_reconcile_cpu_time(struct cw_recorder *recorder, struct cw_task_process 
 	    unsampled_ns > process->usage.cpu_ns / 20 && !process->awaited_program)
 		cw_catalog_problem(
 			&recorder->catalog, unsampled_ns > process->usage.cpu_ns / 3,
-			"%s of process %d's CPU time could not be sampled and is shown as "
-			"[unsampled]: some threads were started, or blocked SIGTRAP, without "
-			"going through libc's usual calls",
+			"%s of process %d's CPU time is [unsampled]: it had threads that libc or "
+			"clone() started unseen, or that blocked SIGTRAP by an inline system call",
 			cw_text_duration(unsampled_ns).text, process->pid);
 }

@@ -44,6 +44,7 @@ struct cw_totals {
 	uint64_t nr_dropped, nr_unfinished;
 	uint64_t nr_signals, signal_periods, signal_ticks;
 	uint32_t sample_sources;
+	bool was_ever_resumed;
 	/* Less than a period each: carried from one process to the next. */
 	uint64_t carried_ns[CW_NR_MARKERS];
 };

@@ -6,6 +6,7 @@
 #include "recorder/relay.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -20,11 +21,7 @@ void cw_relay_begin(struct cw_relay *relay)
 {
 	sigset_t relayed;
 
-	/* For job control we must stop along with the program. */
 	sigfillset(&relayed);
-	sigdelset(&relayed, SIGTSTP);
-	sigdelset(&relayed, SIGTTIN);
-	sigdelset(&relayed, SIGTTOU);
 	*relay = (struct cw_relay){ .witness_fd = -1 };
 	sigprocmask(SIG_BLOCK, &relayed, &relay->program_mask);
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
@@ -91,6 +88,8 @@ void cw_relay_pass_on(struct cw_relay *relay, const struct signalfd_siginfo *inf
 
 	if ((number == SIGCHLD && info->ssi_code > 0) || sender == getpid())
 		return;
+	if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
+		relay->was_asked_to_stop = number != SIGCONT;
 	if (went_to_group(relay, number) && getpgid(program) == getpgrp())
 		return;
 	/* The program has signalled its parent, not itself. */
@@ -100,6 +99,35 @@ void cw_relay_pass_on(struct cw_relay *relay, const struct signalfd_siginfo *inf
 		sigqueue(program, number, (union sigval){ .sival_ptr = (void *)info->ssi_ptr });
 	else
 		kill(program, number);
+}
+
+static bool is_in_foreground(void)
+{
+	int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+	bool is_ours = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+
+	if (terminal >= 0)
+		close(terminal);
+	return is_ours;
+}
+
+/* Someone who stops the program alone will continue it alone, and would leave us stopped. */
+void cw_relay_follow_stop(struct cw_relay *relay, pid_t program)
+{
+	siginfo_t info = { 0 };
+	sigset_t stop;
+
+	if (waitid(P_PID, (id_t)program, &info, WSTOPPED | WNOHANG | WNOWAIT) ||
+	    info.si_code != CLD_STOPPED || !(relay->was_asked_to_stop || is_in_foreground()))
+		return;
+	relay->was_asked_to_stop = false;
+	sigemptyset(&stop);
+	sigaddset(&stop, info.si_status);
+	/* Taken off, so that this stop is followed once. */
+	waitid(P_PID, (id_t)program, &(siginfo_t){ 0 }, WSTOPPED | WNOHANG);
+	raise(info.si_status);
+	sigprocmask(SIG_UNBLOCK, &stop, NULL);
+	sigprocmask(SIG_BLOCK, &stop, NULL);
 }
 
 void cw_relay_end(struct cw_relay *relay)

@@ -34,6 +34,7 @@ static int create_arena(struct cw_session *session, struct cw_error *error)
 {
 	const struct cw_run_options *options = session->options;
 	int fd = session->arena_fd = memfd_create("causeway", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	struct rlimit files = { 0 };
 	uint32_t nr_pages;
 
 	if (fd < 0 || size_arena(fd, &nr_pages) ||
@@ -48,6 +49,9 @@ static int create_arena(struct cw_session *session, struct cw_error *error)
 
 	control->version = CW_ARENA_VERSION;
 	control->next_page = 1;
+	/* The rest are for modules, and for the recorder itself. */
+	getrlimit(RLIMIT_NOFILE, &files);
+	control->nr_spare_descriptors = (int32_t)CW_MIN(files.rlim_max / 4, INT32_MAX / 2);
 	*settings = options->settings;
 	settings->use_cpu_ticks = session->timebase.use_cpu_ticks;
 	settings->backlog_budget_bytes =

@@ -8,7 +8,7 @@
 #include "recorder/writer.h"
 
 /* The demangler recurses, and takes its working memory from the stack. */
-#define STACK_BYTES (32u << 20)
+#define STACK_BYTES (8u << 20)
 
 struct request {
 	uint32_t location;

@@ -51,6 +51,7 @@ struct cw_task_thread {
 	struct cw_span_encoder lanes[2];
 	struct cw_sample_encoder samples;
 	CW_VEC(struct cw_known_frame) last_stack; /* root first */
+	uint32_t last_kernel_stack;
 	struct cw_blocked_time blocked;
 };
 

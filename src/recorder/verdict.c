@@ -60,30 +60,43 @@ void cw_write_preamble(struct cw_recorder *recorder)
 static void note_use_of_regions(struct cw_recorder *recorder)
 {
 	const struct cw_control *control = recorder->session.arena.control;
-	const struct cw_run_settings *settings = &recorder->options->settings;
 	struct cw_catalog *catalog = &recorder->catalog;
 
 	if (recorder->totals.nr_unfinished)
-		cw_catalog_problem(catalog, false,
-		                   "%s %s never closed, and end where the thread or process did",
-		                   cw_text_count(recorder->totals.nr_unfinished).text,
-		                   cw_text_plural(recorder->totals.nr_unfinished, "region was",
-		                                  "regions were"));
-	if (control->nr_unmatched_pops)
-		cw_catalog_problem(catalog, false,
-		                   "cw_region_pop() was called %s times with no region open",
-		                   cw_text_count(control->nr_unmatched_pops).text);
-	if (settings->capture_first && !control->nr_captures)
 		cw_catalog_problem(
 			catalog, false,
-			"nothing was captured: no process began the region \"%s\" %s times",
-			settings->capture_name, cw_text_count(settings->capture_first).text);
+			"regions that were never closed, and so end with their thread: %s",
+			cw_text_count(recorder->totals.nr_unfinished).text);
+	if (control->nr_unmatched_pops)
+		cw_catalog_problem(catalog, false,
+		                   "calls to cw_region_pop() with no region open: %s",
+		                   cw_text_count(control->nr_unmatched_pops).text);
 	if (control->waited_ns > NOTEWORTHY_WAIT_NS)
 		cw_catalog_problem(
 			catalog, false,
 			"threads waited %s for the recorder, which lengthens the regions around "
 			"them. Mark fewer regions, raise --buffer, or use --on-full drop",
 			cw_text_duration(control->waited_ns).text);
+}
+
+static void explain_emptiness(struct cw_recorder *recorder, uint64_t end_ns)
+{
+	const struct cw_run_options *options = recorder->options;
+	struct cw_catalog *catalog = &recorder->catalog;
+
+	if (options->delay_ns > end_ns)
+		cw_catalog_problem(catalog, false,
+		                   "nothing was recorded: the program ended before --delay did");
+	if (options->paused && !recorder->totals.was_ever_resumed)
+		cw_catalog_problem(catalog, false,
+		                   "nothing was recorded: --paused was given, and no process "
+		                   "called cw_resume()");
+	if (options->settings.capture_first && !recorder->session.arena.control->nr_captures)
+		cw_catalog_problem(
+			catalog, false,
+			"nothing was captured: no process reached instance %s of the region \"%s\"",
+			cw_text_count(options->settings.capture_first).text,
+			options->settings.capture_name);
 }
 
 static void note_losses(struct cw_recorder *recorder, uint64_t nr_dropped_by_runtime)
@@ -120,6 +133,7 @@ void cw_write_verdict(struct cw_recorder *recorder, uint64_t end_ns)
 
 	cw_tasks_describe(recorder, true);
 	note_use_of_regions(recorder);
+	explain_emptiness(recorder, end_ns);
 	cw_recorder_flush(recorder);
 	cw_catalog_flush(catalog, &recorder->writer, true);
 

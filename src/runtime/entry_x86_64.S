@@ -32,6 +32,10 @@ syscall:
 	.cfi_startproc
 	cmp	$SYS_rt_sigprocmask, %edi
 	je	cw_syscall_intercept
+	cmp	$SYS_rt_sigaction, %edi
+	je	cw_syscall_intercept
+	cmp	$SYS_sigaltstack, %edi
+	je	cw_syscall_intercept
 	cmp	$SYS_fork, %edi
 	je	cw_syscall_intercept
 	cmp	$SYS_execve, %edi

@@ -43,8 +43,7 @@ CW_INLINE const struct cw_name *cw_lane_cached_name(struct cw_lane *lane, enum c
 	const struct cw_cached_name *slot = cw_lane_cache_slot(lane, text);
 	const struct cw_name *name = slot->name;
 
-	if (name && slot->pointer == text && name->category == category &&
-	    !strcmp(name->text, text))
+	if (name && slot->pointer == text && name->category == category && cw_name_is(name, text))
 		return name;
 	return NULL;
 }

@@ -38,7 +38,7 @@ static void note_exit(int status, void *unused)
 /* Registered before any other exit handler, so it runs after them all. */
 void cw_exit_setup(void)
 {
-	on_exit(note_exit, NULL);
+	cw_libc.on_exit(note_exit, NULL);
 }
 
 CW_EXPORT void _exit(int status)

@@ -1,6 +1,7 @@
 #include "runtime/loaded_elf.h"
 
 #include <sys/auxv.h>
+#include <sys/uio.h>
 
 #include "base/hash.h"
 #include "unwind/probe.h"
@@ -20,9 +21,16 @@ uint64_t cw_loaded_elf_header(const struct link_map *map)
 	return is_executable(map) && !map->l_addr ? getauxval(AT_PHDR) & PAGE_MASK : map->l_addr;
 }
 
+/* The kernel does the copying, since another thread may unmap the object at any moment. */
 uint64_t cw_loaded_elf_fingerprint(uint64_t header)
 {
-	return cw_probe_page(header) ? cw_hash_bytes((const void *)header, FINGERPRINT_BYTES) : 0;
+	uint8_t bytes[FINGERPRINT_BYTES] = { 0 };
+	struct iovec to = { bytes, sizeof(bytes) }, from = { (void *)header, sizeof(bytes) };
+	long result = cw_syscall(SYS_process_vm_readv, cw_syscall(SYS_gettid), &to, 1, &from, 1, 0);
+
+	/* Where that is forbidden, all that can be told is whether something is mapped. */
+	return result == sizeof(bytes) ? cw_hash_bytes(bytes, sizeof(bytes))
+	                               : result != -EFAULT && cw_probe_page(header);
 }
 
 static const Elf64_Phdr *program_headers(const struct link_map *map, size_t *count)

@@ -1,4 +1,4 @@
-/* Reads a loaded object's own headers, checking each read: it may be unloading. Signal-safe. */
+/* Reads a loaded object's own headers, which must not be unloading. Signal-safe. */
 #pragma once
 
 #include <link.h>

@@ -16,6 +16,11 @@ static inline cw_mask cw_mask_of(int signal)
 	return (cw_mask)1 << (signal - 1);
 }
 
+static inline cw_mask cw_mask_of_set(const sigset_t *set)
+{
+	return set->__val[0];
+}
+
 /* Returns the mask that was. */
 static inline cw_mask cw_mask_change(int how, cw_mask mask)
 {

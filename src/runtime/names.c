@@ -91,7 +91,9 @@ static const struct cw_name *add(uint64_t hash, uint32_t category, const char *t
 	    !cw_stream_put(&cw_runtime.process->definitions,
 	                   CW_DRAFT_WITH(CW_RECORD_NAME, record, text, length), CW_ESSENTIAL))
 		return NULL;
-	*name = (struct cw_name){ .hash = hash, .id = record.id, .category = category };
+	*name = (struct cw_name){
+		.hash = hash, .id = record.id, .category = category, .length = (uint32_t)length
+	};
 	memcpy(name->text, text, length);
 	name->is_capture = cw_settings()->capture_first && category == CW_CATEGORY_REGION &&
 	                   !strcmp(name->text, cw_settings()->capture_name);

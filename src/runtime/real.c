@@ -1,10 +1,31 @@
 #include "runtime/real.h"
 
+#include "base/cpu.h"
+
 struct cw_real cw_real;
+struct cw_libc cw_libc;
+
+/* Hidden, so it serves the runtime alone. */
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+	return cw_libc.clock_gettime(clock, now);
+}
+
+/* Interposers have no symbol versions, so asking for one passes them by. */
+static void *find_in_libc(const char *name, const char *version)
+{
+	void *function = dlvsym(RTLD_NEXT, name, version);
+
+	return function ? function : dlsym(RTLD_NEXT, name);
+}
 
 /* All at once, since a signal handler or a vfork child could not call dlsym() later. */
 void cw_real_resolve(void)
 {
 #define RESOLVE(name) cw_real.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)
 	CW_REAL_FUNCTIONS(RESOLVE);
+	cw_libc.clock_gettime =
+		(__typeof__(clock_gettime) *)find_in_libc("clock_gettime", "GLIBC_2.17");
+	cw_libc.on_exit = (__typeof__(on_exit) *)find_in_libc("on_exit", CW_CPU_FIRST_GLIBC);
+	cw_libc.sigaction = (__typeof__(sigaction) *)find_in_libc("sigaction", CW_CPU_FIRST_GLIBC);
 }

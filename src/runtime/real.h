@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <threads.h>
+#include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define CW_REAL_FUNCTIONS(X) \
@@ -24,13 +26,16 @@
 	X(posix_spawnp);     \
 	X(pthread_create);   \
 	X(pthread_sigmask);  \
+	X(setcontext);       \
 	X(sigaction);        \
 	X(sigaltstack);      \
 	X(signal);           \
 	X(sigtimedwait);     \
+	X(swapcontext);      \
 	X(system);           \
 	X(sysv_signal);      \
 	X(thrd_create);      \
+	X(timer_create);     \
 	X(wait4);            \
 	X(waitid)
 
@@ -42,5 +47,14 @@ struct cw_real {
 
 /* Filled in by cw_runtime_ready(), whatever that returns. */
 extern struct cw_real cw_real __attribute__((visibility("hidden")));
+
+/* For our own use: libc's very own, past any sanitizer or other interposer. */
+struct cw_libc {
+	CW_REAL_FIELD(clock_gettime);
+	CW_REAL_FIELD(on_exit);
+	CW_REAL_FIELD(sigaction);
+};
+
+extern struct cw_libc cw_libc __attribute__((visibility("hidden")));
 
 void cw_real_resolve(void);

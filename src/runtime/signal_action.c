@@ -11,9 +11,9 @@ const struct cw_signal_client *cw_signal_client;
 static struct sigaction program_actions[2];
 static _Atomic unsigned nr_action_changes;
 
-static bool protect_stacks;
-/* The signals in whose sa_mask ours is only because we put it there. */
-static _Atomic cw_mask padded_signals;
+static enum cw_program_stacks program_stacks;
+/* The signals whose real action differs from the program's in that respect. */
+static _Atomic cw_mask mask_differs, stack_flag_differs;
 
 static const struct sigaction *program_action(void)
 {
@@ -27,7 +27,7 @@ static bool has_handler(const struct sigaction *action)
 
 static int set_real_disposition(sighandler_t disposition)
 {
-	return cw_real.sigaction(CW_SIGNAL, &(struct sigaction){ .sa_handler = disposition }, NULL);
+	return cw_libc.sigaction(CW_SIGNAL, &(struct sigaction){ .sa_handler = disposition }, NULL);
 }
 
 /* Makes the signal pending again, for the thread or the process as it was sent. */
@@ -52,17 +52,17 @@ static CW_COLD void pass_on(siginfo_t *info, ucontext_t *context)
 {
 	struct sigaction action = *program_action();
 	bool is_trap = info->si_code > 0;
-	cw_mask mask, extra;
+	cw_mask mask = cw_mask_of_set(&context->uc_sigmask);
 
-	if (!is_trap && cw_signal_is_blocked()) {
+	/* If it really is blocked there, a call such as sigsuspend() has let it in. */
+	if (!is_trap && !(mask & cw_mask_of(CW_SIGNAL)) && cw_signal_is_blocked_given(mask)) {
 		sigaddset(&context->uc_sigmask, CW_SIGNAL);
 		send_again(info);
 	} else if (has_handler(&action)) {
 		if (action.sa_flags & SA_RESETHAND)
 			set_program_action(&(struct sigaction){ .sa_handler = SIG_DFL });
-		memcpy(&mask, &context->uc_sigmask, sizeof(mask));
-		memcpy(&extra, &action.sa_mask, sizeof(extra));
-		cw_mask_change(SIG_SETMASK, (mask | extra) & ~cw_mask_of(CW_SIGNAL));
+		cw_mask_change(SIG_SETMASK,
+		               (mask | cw_mask_of_set(&action.sa_mask)) & ~cw_mask_of(CW_SIGNAL));
 		action.sa_sigaction(CW_SIGNAL, info, context);
 	} else if (is_trap || action.sa_handler == SIG_DFL) {
 		set_real_disposition(SIG_DFL);
@@ -94,7 +94,7 @@ static int install_handler(struct sigaction *old)
 	ours.sa_flags |= has_handler(theirs) ? theirs->sa_flags & SA_RESTART : SA_RESTART;
 	/* Not sigfillset(), which leaves out the signal that cancels a thread. */
 	memset(&ours.sa_mask, 0xff, sizeof(ours.sa_mask));
-	return cw_real.sigaction(CW_SIGNAL, &ours, old);
+	return cw_libc.sigaction(CW_SIGNAL, &ours, old);
 }
 
 bool cw_signals_claim(const struct cw_signal_client *client)
@@ -105,6 +105,21 @@ bool cw_signals_claim(const struct cw_signal_client *client)
 	if (install_handler(&program_actions[0]))
 		cw_signal_client = NULL;
 	return cw_signal_client;
+}
+
+/* One of ours that is pending would outlive an exec, and kill a program that has no handler. */
+static void discard_pending(void)
+{
+	cw_mask ours = cw_mask_of(CW_SIGNAL);
+	siginfo_t info;
+
+	while (cw_syscall(SYS_rt_sigtimedwait, &ours, &info, &(struct timespec){ 0 },
+	                  sizeof(ours)) > 0) {
+		if (!cw_signal_client->is_ours(&info)) {
+			send_again(&info);
+			return;
+		}
+	}
 }
 
 struct cw_revealed cw_signals_reveal(void)
@@ -118,6 +133,7 @@ struct cw_revealed cw_signals_reveal(void)
 			!(cw_mask_change(SIG_BLOCK, cw_mask_of(CW_SIGNAL)) & cw_mask_of(CW_SIGNAL));
 	if (program_action()->sa_handler == SIG_IGN)
 		revealed.ignored = !set_real_disposition(SIG_IGN);
+	discard_pending();
 	return revealed;
 }
 
@@ -131,38 +147,73 @@ void cw_signals_conceal(struct cw_revealed revealed)
 		cw_mask_change(SIG_UNBLOCK, cw_mask_of(CW_SIGNAL));
 }
 
-static int change_other_action(int number, const struct sigaction *action, struct sigaction *old)
+/* Go sets its signal stacks by an inline system call, and its handlers must run on them. */
+static bool looks_like_go(const struct sigaction *action)
 {
-	bool was_padded = number > 0 && number <= 64 && padded_signals & cw_mask_of(number);
-	bool pad = action && protect_stacks && action->sa_flags & SA_ONSTACK &&
-	           !sigismember(&action->sa_mask, CW_SIGNAL);
-	struct sigaction padded;
+	return action->sa_flags & SA_SIGINFO &&
+	       __builtin_popcountll(cw_mask_of_set(&action->sa_mask)) >= 62;
+}
 
-	if (pad) {
-		padded = *action;
-		sigaddset(&padded.sa_mask, CW_SIGNAL);
-	}
-	if (cw_real.sigaction(number, pad ? &padded : action, old))
+static void set_ours_in_mask(struct sigaction *action, bool blocked)
+{
+	(blocked ? sigaddset : sigdelset)(&action->sa_mask, CW_SIGNAL);
+}
+
+/* A handler is sampled unless its stack may be too small, and does not run on our stack. */
+static struct sigaction adapt(struct sigaction action)
+{
+	if (!cw_signal_client || !has_handler(&action))
+		return action;
+	if (program_stacks == CW_NO_STACKS && !looks_like_go(&action))
+		action.sa_flags &= ~SA_ONSTACK;
+	set_ours_in_mask(&action,
+	                 action.sa_flags & SA_ONSTACK && program_stacks == CW_SMALL_STACKS);
+	return action;
+}
+
+static void set_bit(_Atomic cw_mask *mask, cw_mask bit, bool value)
+{
+	if (value)
+		*mask |= bit;
+	else
+		*mask &= ~bit;
+}
+
+static int change_other_action(int number, const struct sigaction *action, struct sigaction *old,
+                               __typeof__(sigaction) *change)
+{
+	struct sigaction asked = action ? *action : (struct sigaction){ 0 }, real = adapt(asked);
+
+	if (change(number, action ? &real : NULL, old))
 		return -1;
-	if (old && was_padded)
-		sigdelset(&old->sa_mask, CW_SIGNAL);
-	if (action && pad != was_padded && !cw_runtime_is_borrowed())
-		padded_signals ^= cw_mask_of(number);
+
+	cw_mask bit = cw_mask_of(number);
+
+	if (old && has_handler(old) && mask_differs & bit)
+		set_ours_in_mask(old, !sigismember(&old->sa_mask, CW_SIGNAL));
+	if (old && has_handler(old) && stack_flag_differs & bit)
+		old->sa_flags |= SA_ONSTACK;
+	if (action && cw_signal_client && !cw_runtime_is_borrowed()) {
+		set_bit(&mask_differs, bit,
+		        cw_mask_of_set(&real.sa_mask) != cw_mask_of_set(&asked.sa_mask));
+		set_bit(&stack_flag_differs, bit, real.sa_flags != asked.sa_flags);
+	}
 	return 0;
 }
 
-void cw_signal_action_protect_stacks(void)
+void cw_signal_action_note_stacks(enum cw_program_stacks stacks)
 {
 	CW_KEEP_ERRNO;
 	struct sigaction action;
 
-	if (protect_stacks)
+	if (stacks <= program_stacks)
 		return;
-	protect_stacks = true;
+	program_stacks = stacks;
 	for (int number = 1; number < NSIG; number++)
-		if (number != CW_SIGNAL && !cw_real.sigaction(number, NULL, &action) &&
+		if (number != CW_SIGNAL &&
+		    !change_other_action(number, NULL, &action, cw_libc.sigaction) &&
 		    has_handler(&action) && action.sa_flags & SA_ONSTACK)
-			change_other_action(number, &action, NULL);
+			change_other_action(number, &action, NULL, cw_libc.sigaction);
 }
 
 static bool is_shared(int number)
@@ -174,12 +225,12 @@ static bool is_shared(int number)
 CW_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
 	if (!is_shared(number))
-		return change_other_action(number, action, old);
+		return change_other_action(number, action, old, cw_real.sigaction);
 
 	struct sigaction previous = *program_action();
 
 	if (action && cw_runtime_is_borrowed()) {
-		cw_real.sigaction(number, action, NULL);
+		cw_libc.sigaction(number, action, NULL);
 	} else if (action) {
 		set_program_action(action);
 		install_handler(NULL);
@@ -189,24 +240,32 @@ CW_EXPORT int sigaction(int number, const struct sigaction *action, struct sigac
 	return 0;
 }
 
-static sighandler_t set_handler(sighandler_t handler, unsigned flags)
+static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags,
+                                __typeof__(signal) **real)
 {
 	struct sigaction action = { .sa_handler = handler, .sa_flags = (int)flags }, old;
 
-	return sigaction(CW_SIGNAL, &action, &old) ? SIG_ERR : old.sa_handler;
+	if (is_shared(number) && handler != SIG_ERR)
+		return sigaction(number, &action, &old) ? SIG_ERR : old.sa_handler;
+
+	sighandler_t previous = (*real)(number, handler);
+
+	if (previous != SIG_ERR && (mask_differs | stack_flag_differs) & cw_mask_of(number) &&
+	    !cw_runtime_is_borrowed()) {
+		mask_differs &= ~cw_mask_of(number);
+		stack_flag_differs &= ~cw_mask_of(number);
+	}
+	return previous;
 }
 
 CW_EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
-	return is_shared(number) && handler != SIG_ERR ? set_handler(handler, SA_RESTART)
-	                                               : cw_real.signal(number, handler);
+	return set_handler(number, handler, SA_RESTART, &cw_real.signal);
 }
 
 CW_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
 {
-	return is_shared(number) && handler != SIG_ERR
-	               ? set_handler(handler, SA_RESETHAND | SA_NODEFER)
-	               : cw_real.sysv_signal(number, handler);
+	return set_handler(number, handler, SA_RESETHAND | SA_NODEFER, &cw_real.sysv_signal);
 }
 
 CW_EXPORT int sigignore(int number)

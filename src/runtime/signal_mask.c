@@ -14,19 +14,11 @@ static CW_THREAD_LOCAL long independent_child;
 #define HAS_THREAD_MASKS 1
 #endif
 
-static cw_mask mask_of_set(const sigset_t *set)
-{
-	cw_mask mask;
-
-	memcpy(&mask, set, sizeof(mask));
-	return mask;
-}
-
 /*
  * Returning from a handler and siglongjmp() restore a mask without us. If what was blocked
  * along with our signal no longer is, that has happened.
  */
-static bool is_blocked_given(cw_mask real)
+bool cw_signal_is_blocked_given(cw_mask real)
 {
 	const cw_mask unblockable = cw_mask_of(SIGKILL) | cw_mask_of(SIGSTOP) |
 	                            cw_mask_of(__SIGRTMIN) | cw_mask_of(__SIGRTMIN + 1);
@@ -36,7 +28,7 @@ static bool is_blocked_given(cw_mask real)
 
 bool cw_signal_is_blocked(void)
 {
-	return blocked_with && is_blocked_given(cw_mask_change(SIG_BLOCK, 0)) &&
+	return blocked_with && cw_signal_is_blocked_given(cw_mask_change(SIG_BLOCK, 0)) &&
 	       independent_child != cw_syscall(SYS_getpid);
 }
 
@@ -66,7 +58,7 @@ int cw_signal_change_mask(int how, const sigset_t *wanted, sigset_t *old,
                           int (*change)(int, const sigset_t *, sigset_t *))
 {
 	const cw_mask ours = cw_mask_of(CW_SIGNAL);
-	cw_mask asked = wanted ? mask_of_set(wanted) : 0;
+	cw_mask asked = wanted ? cw_mask_of_set(wanted) : 0;
 
 	if (!cw_signal_client || !cw_self || (!(asked & ours) && !blocked_with))
 		return change(how, wanted, old);
@@ -85,12 +77,12 @@ int cw_signal_change_mask(int how, const sigset_t *wanted, sigset_t *old,
 		blocked_with = how != SIG_UNBLOCK && asked & ours ? ours : 0;
 
 	int result = change(how, wanted ? &real : NULL, &previous);
-	cw_mask before = mask_of_set(&previous);
+	cw_mask before = cw_mask_of_set(&previous);
 
 	blocked_with = was_blocked_with;
 	if (result)
 		return result;
-	before |= is_blocked_given(before) ? ours : 0;
+	before |= cw_signal_is_blocked_given(before) ? ours : 0;
 
 	cw_mask after = !wanted || how == SIG_BLOCK ? before | asked
 	                : how == SIG_UNBLOCK        ? before & ~asked
@@ -115,6 +107,29 @@ CW_EXPORT int sigprocmask(int how, const sigset_t *wanted, sigset_t *old)
 	if (result)
 		errno = result;
 	return result ? -1 : 0;
+}
+
+/* A context's mask is set with no call that we see, so our signal is taken out of it. */
+static void enter_context(const ucontext_t *context)
+{
+	if (!cw_real.setcontext)
+		cw_runtime_ready();
+	if (cw_signal_client && context && sigismember(&context->uc_sigmask, CW_SIGNAL)) {
+		blocked_with = cw_mask_of_set(&context->uc_sigmask);
+		sigdelset((sigset_t *)&context->uc_sigmask, CW_SIGNAL);
+	}
+}
+
+CW_EXPORT int setcontext(const ucontext_t *context)
+{
+	enter_context(context);
+	return cw_real.setcontext(context);
+}
+
+CW_EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *context)
+{
+	enter_context(context);
+	return cw_real.swapcontext(saved, context);
 }
 
 /* Where our signal really is blocked, one of ours may be pending: the program must not get it. */

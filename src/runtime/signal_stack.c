@@ -54,6 +54,8 @@ bool cw_signals_thread_stop(struct cw_thread *thread)
 CW_EXPORT int sigaltstack(const stack_t *wanted, stack_t *old)
 {
 	cw_runtime_ready();
+	if (cw_signal_client && wanted && !cw_self)
+		cw_signal_action_note_stacks(CW_AMPLE_STACKS);
 	if (!cw_signal_client || !cw_self || cw_runtime_is_borrowed())
 		return cw_real.sigaltstack(wanted, old);
 
@@ -69,8 +71,10 @@ CW_EXPORT int sigaltstack(const stack_t *wanted, stack_t *old)
 		too_small = !disabled && asked.ss_size < frame_bytes() ? asked : (stack_t){ 0 };
 		if (disabled || too_small.ss_size)
 			install_ours(cw_self);
-		else if (asked.ss_size < 3 * frame_bytes())
-			cw_signal_action_protect_stacks();
+		if (!disabled)
+			cw_signal_action_note_stacks(asked.ss_size < 3 * frame_bytes()
+			                                     ? CW_SMALL_STACKS
+			                                     : CW_AMPLE_STACKS);
 	}
 	cw_mask_change(SIG_SETMASK, mask);
 	if (!result && old)

@@ -40,12 +40,14 @@ void cw_signals_conceal(struct cw_revealed revealed);
 
 /* Between the three files, and for system calls made through syscall(). */
 bool cw_signal_is_blocked(void);
+bool cw_signal_is_blocked_given(cw_mask real);
 /* `change` does the real work, and returns 0 or an error number as this does. */
 int cw_signal_change_mask(int how, const sigset_t *wanted, sigset_t *old,
                           int (*change)(int, const sigset_t *, sigset_t *));
 void cw_signal_stack_install(struct cw_thread *thread);
-/* From now on, handlers on the program's signal stack run with our signal blocked. */
-void cw_signal_action_protect_stacks(void);
+/* What signal stacks the program has installed so far, in any thread. */
+enum cw_program_stacks { CW_NO_STACKS, CW_AMPLE_STACKS, CW_SMALL_STACKS };
+void cw_signal_action_note_stacks(enum cw_program_stacks stacks);
 /* Calls function(a, b) on another stack. */
 void cw_call_on_stack(const void *a, const void *b,
                       void (*function)(const siginfo_t *, const ucontext_t *), void *stack_top);

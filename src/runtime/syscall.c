@@ -29,8 +29,40 @@ static bool is_mask_or_null(long address)
 	return !address || cw_probe_range((uint64_t)address, sizeof(cw_mask));
 }
 
+struct kernel_action {
+	sighandler_t handler;
+	unsigned long flags;
+	void (*restorer)(void);
+	cw_mask mask;
+};
+
+static long change_our_action(const struct kernel_action *wanted, struct kernel_action *old)
+{
+	struct sigaction action, previous;
+
+	if (wanted)
+		action = (struct sigaction){ .sa_handler = wanted->handler,
+			                     .sa_flags = (int)wanted->flags,
+			                     .sa_mask = { { wanted->mask } } };
+	if (sigaction(CW_SIGNAL, wanted ? &action : NULL, &previous))
+		return -1;
+	if (old)
+		*old = (struct kernel_action){ previous.sa_handler, (unsigned)previous.sa_flags,
+			                       previous.sa_restorer,
+			                       cw_mask_of_set(&previous.sa_mask) };
+	return 0;
+}
+
 long cw_syscall_intercept(long number, long a, long b, long c, long d, long e)
 {
+	if (number == SYS_sigaltstack)
+		return sigaltstack((const stack_t *)a, (stack_t *)b);
+	if (number == SYS_rt_sigaction) {
+		if ((int)a != CW_SIGNAL || d != sizeof(cw_mask))
+			return cw_syscall_result(cw_syscall(number, a, b, c, d));
+		return change_our_action((const struct kernel_action *)b,
+		                         (struct kernel_action *)c);
+	}
 	if (number == SYS_execve)
 		return execve((const char *)a, (char *const *)b, (char *const *)c);
 	if (number == SYS_rt_sigprocmask) {

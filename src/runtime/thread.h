@@ -6,7 +6,7 @@
 
 #define CW_NAME_CACHE_SLOTS 128u
 #define CW_INLINE_SPAN_DEPTH 256u
-#define CW_SIGNAL_STACK_BYTES (256u << 10)
+#define CW_SIGNAL_STACK_BYTES (128u << 10)
 
 /* A stream of events and the spans open in it. */
 struct cw_lane {

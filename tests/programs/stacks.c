@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "common.h"
 
@@ -153,7 +154,7 @@ static void on_timer(union sigval done)
 }
 
 /* libc starts this thread by itself, with every signal blocked. */
-NOINLINE static void in_hidden_thread(void)
+NOINLINE static void in_timer_thread(void)
 {
 	static _Atomic int done;
 	struct sigevent event = { .sigev_notify = SIGEV_THREAD,
@@ -167,17 +168,30 @@ NOINLINE static void in_hidden_thread(void)
 		usleep(1000);
 }
 
+/* No interposer can see this call. */
+NOINLINE static void hidden(void)
+{
+	register long size __asm__("r10") = sizeof(long);
+	long result = SYS_rt_sigprocmask, every = -1;
+
+	__asm__ volatile("syscall"
+	                 : "+a"(result)
+	                 : "D"(SIG_BLOCK), "S"(&every), "d"(0), "r"(size)
+	                 : "rcx", "r11", "memory");
+	leaf(BUSY_US);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
 	} modes[] = {
-		{ "signal", through_signal },   { "libc", through_libc },
-		{ "vdso", through_vdso },       { "realigned", through_realigned },
-		{ "rbx", through_rbx },         { "wild", in_wild_code },
-		{ "kernel", half_in_kernel },   { "blocked", blocked },
-		{ "hidden", in_hidden_thread },
+		{ "signal", through_signal }, { "libc", through_libc },
+		{ "vdso", through_vdso },     { "realigned", through_realigned },
+		{ "rbx", through_rbx },       { "wild", in_wild_code },
+		{ "kernel", half_in_kernel }, { "blocked", blocked },
+		{ "timer", in_timer_thread }, { "hidden", hidden },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(*modes); i++) {

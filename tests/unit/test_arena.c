@@ -5,7 +5,7 @@
 
 #include "format/arena.h"
 
-enum { ARENA_PAGES = 4 * CW_ARENA_FIRST_SEGMENT_PAGES, NR_THREADS = 4 };
+enum { ARENA_PAGES = 32 * CW_ARENA_FIRST_SEGMENT_PAGES, NR_THREADS = 4 };
 
 /* Two views of one arena, as two processes have, with the descriptor closed. */
 static void map_twice(struct cw_arena views[2])

@@ -32,6 +32,9 @@ static CW_THREAD_LOCAL struct {
  */
 static _Atomic uint64_t leftover_ns;
 
+/* CPU time while recording was off, not yet told to the recorder. */
+static _Atomic uint64_t unwanted_ns;
+
 /* What one signal stands for, in periods. */
 struct weights {
 	uint64_t user, kernel;
@@ -80,11 +83,33 @@ static uint64_t take_periods(uint64_t due_ns, bool in_kernel)
 	return weight;
 }
 
+/* The same, out of time that the threads have pooled. */
+static uint64_t take_shared(_Atomic uint64_t *pool_ns)
+{
+	uint64_t period_ns = cw_settings()->period_ns, taken_ns = atomic_exchange(pool_ns, 0);
+
+	*pool_ns += taken_ns % period_ns;
+	return taken_ns / period_ns;
+}
+
 static void write_marker(enum cw_marker marker, uint64_t due_ns)
 {
 	uint64_t frame = marker, weight = take_periods(due_ns, marker == CW_MARKER_KERNEL);
 
 	write_sample((struct cw_record_sample){ .weight = (uint32_t)weight }, &frame, 1);
+}
+
+/* The recorder needs even this, to tell whether any thread goes unsampled. */
+static void write_off(uint64_t cpu_ns)
+{
+	uint64_t period_ns = cw_settings()->period_ns, frame = CW_MARKER_NONE;
+
+	unwanted_ns += cw_excess(cpu_ns, state.accounted_ns);
+	state.accounted_ns = cpu_ns;
+	if (unwanted_ns >= PATIENCE_NS + period_ns)
+		write_sample(
+			(struct cw_record_sample){ .weight = (uint32_t)take_shared(&unwanted_ns) },
+			&frame, 1);
 }
 
 /* Of a long gap, writes what the kernel cannot have used as unsampled. Returns the rest. */
@@ -100,17 +125,9 @@ static uint64_t set_aside_unsampled(uint64_t cpu_ns)
 	uint64_t kernel_ns = cw_excess(cw_timeval_ns(usage.ru_stime), state.kernel_ns);
 
 	/* The kernel's split of the time is itself sampled, so only a clear case counts. */
-	if (kernel_ns < due_ns / 2 && state.trigger != CW_TRIGGER_TIMER)
+	if (kernel_ns < due_ns / 2)
 		write_marker(CW_MARKER_UNSAMPLED, due_ns - kernel_ns);
 	return cw_excess(cpu_ns, state.accounted_ns);
-}
-
-static uint64_t take_leftovers(void)
-{
-	uint64_t period_ns = cw_settings()->period_ns, taken_ns = atomic_exchange(&leftover_ns, 0);
-
-	leftover_ns += taken_ns % period_ns;
-	return taken_ns / period_ns;
 }
 
 static struct weights weigh_perf_signal(uint64_t cpu_ns)
@@ -136,10 +153,12 @@ static struct weights weigh_perf_signal(uint64_t cpu_ns)
 
 static struct weights weigh_tick(uint64_t cpu_ns, bool in_kernel)
 {
-	uint64_t weight = state.is_young ? take_leftovers() : 0;
+	uint64_t weight = state.is_young ? take_shared(&leftover_ns) : 0;
 
-	if (in_kernel || state.trigger == CW_TRIGGER_TIMER)
-		weight += take_periods(set_aside_unsampled(cpu_ns), in_kernel);
+	if (in_kernel)
+		weight += take_periods(set_aside_unsampled(cpu_ns), true);
+	else if (state.trigger == CW_TRIGGER_TIMER)
+		weight += take_periods(cw_excess(cpu_ns, state.accounted_ns), false);
 	if (!in_kernel)
 		return (struct weights){ .user = weight };
 	/* The more kernel ticks there have been, the more likely is another. */
@@ -165,7 +184,9 @@ static void take_sample(uint64_t ticks, const siginfo_t *info, const ucontext_t 
 	else if (cw_runtime.control->gate & CW_GATE_FINISHED)
 		cw_triggers_disarm_thread();
 	else
-		state.accounted_ns = cpu_ns;
+		write_off(cpu_ns);
+	if (state.is_young)
+		cw_triggers_after_first_signal();
 	state.is_young = false;
 	if (weights.user || weights.kernel)
 		write_stack(ticks, weights, context);
@@ -189,6 +210,7 @@ static void start(void)
 	static const struct cw_signal_client client = { is_ours, on_signal };
 
 	leftover_ns = 0;
+	unwanted_ns = 0;
 	if (!cw_settings()->period_ns || cw_runtime.control->gate & CW_GATE_FINISHED)
 		return;
 	if (cw_signals_claim(&client))
@@ -210,22 +232,30 @@ static void thread_start(void)
 		                        "Raise the limit on pending signals (ulimit -i)");
 }
 
+static void settle_at(uint64_t cpu_ns)
+{
+	if (!cw_gate_is_open())
+		write_off(cpu_ns);
+	else if (state.trigger == CW_TRIGGER_PERF)
+		write_marker(CW_MARKER_KERNEL, set_aside_unsampled(cpu_ns));
+}
+
 static void settle(void)
 {
-	if (state.trigger == CW_TRIGGER_PERF && cw_gate_is_open())
-		write_marker(CW_MARKER_KERNEL,
-		             set_aside_unsampled(cw_clock_ns(CLOCK_THREAD_CPUTIME_ID)));
+	if (state.trigger)
+		settle_at(cw_clock_ns(CLOCK_THREAD_CPUTIME_ID));
 }
 
 static void thread_stop(void)
 {
+	if (!state.trigger)
+		return;
+
 	uint64_t cpu_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (state.trigger && cw_gate_is_open() &&
-	    cpu_ns >= state.accounted_ns + cw_settings()->period_ns)
-		settle();
+	settle_at(cpu_ns);
 	/* More than that was not lost between ticks; the recorder shows it as unsampled. */
-	if (state.trigger && cw_gate_is_open() && cpu_ns < state.accounted_ns + SUSPECT_GAP_NS)
+	if (cpu_ns < state.accounted_ns + SUSPECT_GAP_NS)
 		leftover_ns += cw_excess(cpu_ns, state.accounted_ns);
 	cw_triggers_disarm_thread();
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "base/hash.h"
 #include "format/perf_event.h"
 #include "runtime/connection.h"
 #include "runtime/signals.h"
@@ -33,22 +34,24 @@ static void tell_recorder(enum cw_sample_source source, int perf_errno)
  */
 static int open_inherited_event(void)
 {
-	int fd = cw_perf_event_open(CW_PERF_PROCESS, cw_settings()->period_ns);
+	_Atomic int32_t *nr_spare = &cw_runtime.control->nr_spare_descriptors;
+	int fd = atomic_fetch_sub(nr_spare, 1) > 0
+	                 ? cw_perf_event_open(CW_PERF_PROCESS, cw_settings()->period_ns)
+	                 : -EMFILE;
+	int result = fd < 0 ? fd : cw_connection_announce(fd);
 
-	if (fd < 0)
-		return fd;
-
-	int result = cw_connection_announce(fd);
-
-	cw_syscall(SYS_close, fd);
+	if (fd >= 0)
+		cw_syscall(SYS_close, fd);
+	if (result)
+		++*nr_spare;
 	return result;
 }
 
 /* For older kernels. The event lives on through its mapping. */
-static int open_thread_event(void)
+static int open_thread_event(uint64_t period_ns)
 {
 	struct f_owner_ex owner = { F_OWNER_TID, cw_self->tid };
-	int fd = cw_perf_event_open(CW_PERF_THREAD, cw_settings()->period_ns);
+	int fd = cw_perf_event_open(CW_PERF_THREAD, period_ns);
 
 	if (fd < 0)
 		return fd;
@@ -64,6 +67,8 @@ static int open_thread_event(void)
 	cw_syscall(SYS_close, fd);
 	if (result < 0)
 		return (int)result;
+	if (perf_page)
+		cw_syscall(SYS_munmap, perf_page, CW_PAGE_BYTES);
 	perf_page = (void *)result;
 	return 0;
 }
@@ -101,22 +106,31 @@ enum cw_trigger cw_triggers_arm_thread(void)
 {
 	uint64_t period_ns = cw_settings()->period_ns;
 	bool has_perf = perf_use == PERF_INHERITED;
+	/* Before 5.10 a timer's signal could interrupt a system call. */
+	bool timer_is_safe = has_perf || perf_use == PERF_UNUSED || cw_kernel_is_at_least(5, 10);
 
 	/* A forked child has inherited neither. */
 	has_timer = false;
 	perf_page = NULL;
 	if (perf_use == PERF_PER_THREAD) {
-		int result = open_thread_event();
+		/* With no timer, a first period drawn at random gives short threads their share. */
+		int result = open_thread_event(
+			timer_is_safe ? period_ns : 1 + cw_hash_u64(cw_ticks()) % period_ns);
 
 		has_perf = !result;
 		tell_recorder(has_perf ? CW_SAMPLE_SOURCE_PERF : CW_SAMPLE_SOURCE_TIMER, -result);
 	}
 	if (!has_perf)
 		return arm_timer(period_ns) ? CW_TRIGGER_TIMER : CW_TRIGGER_NONE;
-	/* Before 5.10 a timer's signal could interrupt a system call. */
-	if (perf_use == PERF_INHERITED || cw_kernel_is_at_least(5, 10))
+	if (timer_is_safe)
 		arm_timer(CW_MAX(period_ns, COMPANION_PERIOD_NS));
 	return CW_TRIGGER_PERF;
+}
+
+void cw_triggers_after_first_signal(void)
+{
+	if (perf_page && !has_timer && open_thread_event(cw_settings()->period_ns))
+		cw_triggers_disarm_thread();
 }
 
 void cw_triggers_disarm_thread(void)

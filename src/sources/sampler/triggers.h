@@ -16,6 +16,7 @@ enum cw_trigger { CW_TRIGGER_NONE, CW_TRIGGER_PERF, CW_TRIGGER_TIMER };
 void cw_triggers_start(void);
 /* Returns the calling thread's main trigger. */
 enum cw_trigger cw_triggers_arm_thread(void);
+void cw_triggers_after_first_signal(void);
 void cw_triggers_disarm_thread(void);
 /* CW_TRIGGER_NONE for a signal that is the program's. */
 enum cw_trigger cw_trigger_of(const siginfo_t *info);

@@ -54,7 +54,8 @@ def perf_shares(bench: Bench, command: Sequence[Word]) -> Mapping[str, float]:
             )
         elif sample := PERF_LINE.match(line):
             address, name, path = int(sample[1], 16), sample[2], sample[3]
-            if address >> 63:
+            # Causeway cannot sample inside the loader, so both count it with the kernel.
+            if address >> 63 or "/ld-linux" in path:
                 name = KERNEL
             elif name == "[unknown]":
                 name = name_by_address(path, address, offsets[path])
@@ -77,7 +78,8 @@ def our_shares(bench: Bench, command: Sequence[Word]) -> Mapping[str, float]:
     samples = bench.report()["samples"]
     shares: dict[str, float] = collections.defaultdict(float)
     for function in samples["functions"]:
-        name = KERNEL if function["name"] == "[startup]" else plain(function["name"])
+        is_loader = function["name"] == "[startup]" or function["module"].startswith("ld-linux")
+        name = KERNEL if is_loader else plain(function["name"])
         shares[name] += 100 * function["self"] / samples["count"]
     return shares
 

@@ -119,6 +119,13 @@ def startup(bench: Bench) -> Iterator[Row]:
     )
 
 
+def processes(bench: Bench) -> Iterator[Row]:
+    loop = ["sh", "-c", "for i in $(seq 1000); do /bin/true; done"]
+    rounds = [(bench.measure(*bench.run(*loop)), bench.measure(*loop)) for _ in range(3)]
+    ours, bare = (min(pair[side].wall_s for pair in rounds) for side in (0, 1))
+    yield Row("each further process", f"{ours:.2f} ms", f"alone: {bare:.2f} ms", "", None)
+
+
 def peaks_mb(bench: Bench, program: Path, count: int) -> dict[str, float]:
     """The peak memory of the launcher's children, by their names."""
     peaks: dict[str, float] = {}

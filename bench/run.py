@@ -16,6 +16,7 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     costs.unwinding,
     costs.reporting,
     costs.startup,
+    costs.processes,
     costs.memory,
     agreement,
 ]
@@ -36,7 +37,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="causeway-bench-") as folder:
             try:
                 for row in groups[name](Bench(options.build.resolve(), Path(folder))):
-                    met = "yes" if row.met else "NO"
+                    met = {True: "yes", False: "NO", None: ""}[row.met]
                     print(
                         f"| {row.what} | {row.ours} | {row.peer} | {row.target} | {met} |",
                         flush=True,

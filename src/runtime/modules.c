@@ -205,7 +205,7 @@ static uint64_t find_context_entry(void)
 	ucontext_t context = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof(stack) } };
 	struct cw_registers registers;
 
-	makecontext(&context, cw_modules_setup, 0);
+	cw_libc.makecontext(&context, cw_modules_setup, 0);
 	cw_registers_of_context(&registers, &context);
 	return *(const uint64_t *)registers.value[CW_REG_SP];
 }

@@ -26,6 +26,8 @@ void cw_real_resolve(void)
 	CW_REAL_FUNCTIONS(RESOLVE);
 	cw_libc.clock_gettime =
 		(__typeof__(clock_gettime) *)find_in_libc("clock_gettime", "GLIBC_2.17");
+	cw_libc.makecontext =
+		(__typeof__(makecontext) *)find_in_libc("makecontext", CW_CPU_FIRST_GLIBC);
 	cw_libc.on_exit = (__typeof__(on_exit) *)find_in_libc("on_exit", CW_CPU_FIRST_GLIBC);
 	cw_libc.sigaction = (__typeof__(sigaction) *)find_in_libc("sigaction", CW_CPU_FIRST_GLIBC);
 }

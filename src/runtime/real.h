@@ -51,6 +51,7 @@ extern struct cw_real cw_real __attribute__((visibility("hidden")));
 /* For our own use: libc's very own, past any sanitizer or other interposer. */
 struct cw_libc {
 	CW_REAL_FIELD(clock_gettime);
+	CW_REAL_FIELD(makecontext);
 	CW_REAL_FIELD(on_exit);
 	CW_REAL_FIELD(sigaction);
 };

@@ -44,7 +44,16 @@ def plain(name: str) -> str:
 
 def perf_shares(bench: Bench, command: Sequence[Word]) -> Mapping[str, float]:
     bench.output("perf", "record", "-F", 1000, "-o", "perf.data", "--", *command)
-    fields = ["perf", "script", "--no-inline", "-F", "ip,sym,dso", "--show-mmap-events"]
+    fields = [
+        "perf",
+        "script",
+        "-i",
+        "perf.data",
+        "--no-inline",
+        "-F",
+        "ip,sym,dso",
+        "--show-mmap-events",
+    ]
     counts: collections.Counter[str] = collections.Counter()
     offsets: dict[str, list[tuple[int, int, int]]] = collections.defaultdict(list)
     for line in bench.output(*fields).splitlines():

@@ -64,9 +64,10 @@ class Bench:
         )
         return program
 
-    def run(self, *command: Word) -> list[Word]:
+    def run(self, *command: Word, source: str = "auto") -> list[Word]:
         """The command line that records `command`."""
-        return [self.causeway, "run", "-q", "--force", "-o", self.recording, "--", *command]
+        options: list[Word] = ["-q", "--force", "--sample-source", source, "-o", self.recording]
+        return [self.causeway, "run", *options, "--", *command]
 
     def report(self) -> Any:
         report = json.loads(self.output(self.causeway, "report", self.recording, "--json"))

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import costs
+from accuracy import accuracy
 from agreement import agreement
+from gpu import cuda
 from harness import Bench, Row
 
 GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
@@ -18,7 +20,9 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     costs.startup,
     costs.processes,
     costs.memory,
+    accuracy,
     agreement,
+    cuda,
 ]
 
 

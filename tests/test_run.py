@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from support import NOBODY
+from support import NOBODY, compile_program
 
 
 def test_streams_and_status_are_the_programs(causeway):
@@ -198,6 +198,18 @@ def test_a_setuid_binary_runs_and_is_reported(unprivileged):
     os.chmod(setuid, 0o4755)
     assert "setuid, setgid" in unprivileged.run(setuid, flags=["-q"]).stderr
     assert not unprivileged.report()["complete"]
+
+
+def test_gpu_work_that_cannot_be_recorded_is_reported(causeway):
+    """Any library of that name stands for the driver."""
+    flags = ["-shared", "-fPIC", "-DLIBRARY"]
+    driver = compile_program("racing_unloads.c", causeway.folder / "libcuda.so.1", *flags)
+    taken = {**os.environ, "CUDA_INJECTION64_PATH": "/another/tool.so"}
+    command = ["env", f"LD_PRELOAD={driver}", "printenv", "CUDA_INJECTION64_PATH"]
+    assert causeway.run(*command, env=taken).stdout == "/another/tool.so\n"
+    report = causeway.report()
+    assert not report["complete"] and report.mentions("GPU work was not recorded")
+    causeway.profile(*command, flags=["--no-trace", "cuda"], env=taken).assert_whole()
 
 
 def test_a_full_disk(causeway, regions):

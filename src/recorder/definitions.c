@@ -121,21 +121,30 @@ static struct cw_task_process *process_named(const struct cw_recorder *recorder,
 	return shares_our_pids(image) ? cw_process_find(recorder, pid) : NULL;
 }
 
+/* NULL if there is nothing to wait for. */
+static struct cw_task_process *child_about_to_exec(struct cw_recorder *recorder,
+                                                   const struct cw_task_image *parent, int32_t pid,
+                                                   uint64_t ns)
+{
+	struct cw_task_process *child = cw_process_find(recorder, pid);
+
+	/* A spawned child can attach before its parent gets to say that it will. */
+	if (!shares_our_pids(parent) || (child && child->image_start_ns > ns))
+		return NULL;
+	child = current_process(recorder, pid, child && child->was_followed, ns);
+	child->parent_pid = parent->process->pid;
+	return child;
+}
+
 static void take_exec(struct cw_recorder *recorder, const struct cw_task_image *image,
                       const struct cw_decoded *record)
 {
-	struct cw_task_process *process = process_named(recorder, image, record->exec.pid);
+	struct cw_task_process *process = image->process;
 
-	/* A spawned child can attach before its parent gets to say that it will. */
-	if (process ? process->image_start_ns > record->ns : !shares_our_pids(image))
+	if (record->exec.pid == image->own_pid)
+		process->exec_cpu_ns = record->exec.cpu_ns;
+	else if (!(process = child_about_to_exec(recorder, image, record->exec.pid, record->ns)))
 		return;
-	if (record->exec.pid != image->own_pid) {
-		process = current_process(recorder, record->exec.pid,
-		                          process && process->was_followed, record->ns);
-		process->parent_pid = image->process->pid;
-	}
-	/* A vfork child has used no time that was sampled. */
-	process->exec_cpu_ns = process == image->process ? record->exec.cpu_ns : 0;
 	replace_text(&process->awaited_program, tail_text(record));
 }
 
@@ -227,6 +236,10 @@ static bool take_module(struct cw_recorder *recorder, struct cw_task_image *imag
 		module->eh_segment_end,
 	};
 
+	if (recorder->session.cuda_obstacle &&
+	    cw_text_starts_with(cw_text_basename(path), "libcuda.so"))
+		cw_catalog_problem(&recorder->catalog, true, "GPU work was not recorded: %s",
+		                   recorder->session.cuda_obstacle);
 	free(path);
 	*cw_vec_at(&recorder->modules, module->id) = mapping.file->id;
 	cw_vec_push(&image->mappings, mapping);

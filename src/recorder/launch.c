@@ -23,7 +23,7 @@ struct launch {
 	struct cw_output output;
 	struct cw_relay relay;
 	struct cw_launcher_news news;
-	char *runtime;
+	char *runtime, *cuda_plugin;
 	pid_t recorder;
 	int recorder_fd, exec_fd;
 	bool has_ended;
@@ -53,19 +53,36 @@ static int check_machine(struct launch *launch, const struct cw_run_options *opt
 	                     "--sample-source perf cannot be used here (see `causeway doctor`)");
 }
 
+static void find_cuda_plugin(struct launch *launch)
+{
+	const char *injected = getenv(CW_CUDA_VARIABLE);
+	char *plugin =
+		cw_format("%s/" CW_CUDA_PLUGIN_FILE, launch->session.options->library_folder);
+
+	if (injected && *injected && !cw_text_ends_with(injected, CW_CUDA_PLUGIN_FILE))
+		launch->session.cuda_obstacle = "another tool has set " CW_CUDA_VARIABLE
+						". Unset it, or use --no-trace cuda";
+	else if (access(plugin, R_OK))
+		launch->session.cuda_obstacle =
+			"this build has no CUDA plug-in. Build again with the CUDA toolkit "
+		        "installed, or use --no-trace cuda";
+	if (launch->session.cuda_obstacle)
+		free(plugin);
+	else
+		launch->cuda_plugin = plugin;
+}
+
 static void set_environment(const struct launch *launch)
 {
-	const struct cw_run_options *options = launch->session.options;
-	const char *theirs = getenv("LD_PRELOAD"), *injected = getenv(CW_CUDA_VARIABLE);
-	char *plugin = cw_format("%s/" CW_CUDA_PLUGIN_FILE, options->library_folder);
+	const char *theirs = getenv("LD_PRELOAD");
 	char *preload =
 		theirs && *theirs ? cw_format("%s:%s", theirs, launch->runtime) : launch->runtime;
 
 	if (!theirs || !strstr(theirs, launch->runtime))
 		setenv("LD_PRELOAD", preload, 1);
 	setenv(CW_RUN_VARIABLE, launch->session.run_value, 1);
-	if (!options->no_cuda && !injected && !access(plugin, R_OK))
-		setenv(CW_CUDA_VARIABLE, plugin, 1);
+	if (launch->cuda_plugin)
+		setenv(CW_CUDA_VARIABLE, launch->cuda_plugin, 1);
 }
 
 static _Noreturn void become_program(const struct launch *launch, int report_fd)
@@ -257,6 +274,8 @@ int cw_launch(const struct cw_run_options *options, struct cw_run_result *result
 
 	if (obstacle)
 		cw_say("%s will run, but cannot be profiled: %s", program, obstacle);
+	if (!options->no_cuda)
+		find_cuda_plugin(&launch);
 	launch.session.program = program;
 	launch.session.recording = launch.output.folder;
 	launch.session.output_fd = launch.output.fd;

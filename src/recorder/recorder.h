@@ -15,6 +15,7 @@ struct cw_session {
 	int arena_fd, listener_fd, output_fd;
 	int launcher_fd; /* takes struct cw_launcher_news, and gives lines for the user */
 	const char *program, *recording;
+	const char *cuda_obstacle; /* why GPU work is wanted but cannot be recorded, or NULL */
 	int32_t pid, launcher_pid;
 };
 

@@ -11,18 +11,9 @@ const struct cw_signal_client *cw_signal_client;
 static struct sigaction program_actions[2];
 static _Atomic unsigned nr_action_changes;
 
-static enum cw_program_stacks program_stacks;
-/* The signals whose real action differs from the program's in that respect. */
-static _Atomic cw_mask mask_differs, stack_flag_differs;
-
 static const struct sigaction *program_action(void)
 {
 	return &program_actions[nr_action_changes % 2];
-}
-
-static bool has_handler(const struct sigaction *action)
-{
-	return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
 static int set_real_disposition(sighandler_t disposition)
@@ -58,7 +49,7 @@ static CW_COLD void pass_on(siginfo_t *info, ucontext_t *context)
 	if (!is_trap && !(mask & cw_mask_of(CW_SIGNAL)) && cw_signal_is_blocked_given(mask)) {
 		sigaddset(&context->uc_sigmask, CW_SIGNAL);
 		send_again(info);
-	} else if (has_handler(&action)) {
+	} else if (cw_signal_has_handler(&action)) {
 		if (action.sa_flags & SA_RESETHAND)
 			set_program_action(&(struct sigaction){ .sa_handler = SIG_DFL });
 		cw_mask_change(SIG_SETMASK,
@@ -91,7 +82,7 @@ static int install_handler(struct sigaction *old)
 	struct sigaction ours = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK };
 
 	/* Our own signals interrupt no system call, so this is the program's to choose. */
-	ours.sa_flags |= has_handler(theirs) ? theirs->sa_flags & SA_RESTART : SA_RESTART;
+	ours.sa_flags |= cw_signal_has_handler(theirs) ? theirs->sa_flags & SA_RESTART : SA_RESTART;
 	/* Not sigfillset(), which leaves out the signal that cancels a thread. */
 	memset(&ours.sa_mask, 0xff, sizeof(ours.sa_mask));
 	return cw_libc.sigaction(CW_SIGNAL, &ours, old);
@@ -147,75 +138,6 @@ void cw_signals_conceal(struct cw_revealed revealed)
 		cw_mask_change(SIG_UNBLOCK, cw_mask_of(CW_SIGNAL));
 }
 
-/* Go sets its signal stacks by an inline system call, and its handlers must run on them. */
-static bool looks_like_go(const struct sigaction *action)
-{
-	return action->sa_flags & SA_SIGINFO &&
-	       __builtin_popcountll(cw_mask_of_set(&action->sa_mask)) >= 62;
-}
-
-static void set_ours_in_mask(struct sigaction *action, bool blocked)
-{
-	(blocked ? sigaddset : sigdelset)(&action->sa_mask, CW_SIGNAL);
-}
-
-/* A handler is sampled unless its stack may be too small, and does not run on our stack. */
-static struct sigaction adapt(struct sigaction action)
-{
-	if (!cw_signal_client || !has_handler(&action))
-		return action;
-	if (program_stacks == CW_NO_STACKS && !looks_like_go(&action))
-		action.sa_flags &= ~SA_ONSTACK;
-	set_ours_in_mask(&action,
-	                 action.sa_flags & SA_ONSTACK && program_stacks == CW_SMALL_STACKS);
-	return action;
-}
-
-static void set_bit(_Atomic cw_mask *mask, cw_mask bit, bool value)
-{
-	if (value)
-		*mask |= bit;
-	else
-		*mask &= ~bit;
-}
-
-static int change_other_action(int number, const struct sigaction *action, struct sigaction *old,
-                               __typeof__(sigaction) *change)
-{
-	struct sigaction asked = action ? *action : (struct sigaction){ 0 }, real = adapt(asked);
-
-	if (change(number, action ? &real : NULL, old))
-		return -1;
-
-	cw_mask bit = cw_mask_of(number);
-
-	if (old && has_handler(old) && mask_differs & bit)
-		set_ours_in_mask(old, !sigismember(&old->sa_mask, CW_SIGNAL));
-	if (old && has_handler(old) && stack_flag_differs & bit)
-		old->sa_flags |= SA_ONSTACK;
-	if (action && cw_signal_client && !cw_runtime_is_borrowed()) {
-		set_bit(&mask_differs, bit,
-		        cw_mask_of_set(&real.sa_mask) != cw_mask_of_set(&asked.sa_mask));
-		set_bit(&stack_flag_differs, bit, real.sa_flags != asked.sa_flags);
-	}
-	return 0;
-}
-
-void cw_signal_action_note_stacks(enum cw_program_stacks stacks)
-{
-	CW_KEEP_ERRNO;
-	struct sigaction action;
-
-	if (stacks <= program_stacks)
-		return;
-	program_stacks = stacks;
-	for (int number = 1; number < NSIG; number++)
-		if (number != CW_SIGNAL &&
-		    !change_other_action(number, NULL, &action, cw_libc.sigaction) &&
-		    has_handler(&action) && action.sa_flags & SA_ONSTACK)
-			change_other_action(number, &action, NULL, cw_libc.sigaction);
-}
-
 static bool is_shared(int number)
 {
 	cw_runtime_ready();
@@ -225,7 +147,7 @@ static bool is_shared(int number)
 CW_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
 	if (!is_shared(number))
-		return change_other_action(number, action, old, cw_real.sigaction);
+		return cw_signal_change_other(number, action, old, cw_real.sigaction);
 
 	struct sigaction previous = *program_action();
 
@@ -250,11 +172,8 @@ static sighandler_t set_handler(int number, sighandler_t handler, unsigned flags
 
 	sighandler_t previous = (*real)(number, handler);
 
-	if (previous != SIG_ERR && (mask_differs | stack_flag_differs) & cw_mask_of(number) &&
-	    !cw_runtime_is_borrowed()) {
-		mask_differs &= ~cw_mask_of(number);
-		stack_flag_differs &= ~cw_mask_of(number);
-	}
+	if (previous != SIG_ERR)
+		cw_signal_forget_other(number);
 	return previous;
 }
 

@@ -55,7 +55,7 @@ CW_EXPORT int sigaltstack(const stack_t *wanted, stack_t *old)
 {
 	cw_runtime_ready();
 	if (cw_signal_client && wanted && !cw_self)
-		cw_signal_action_note_stacks(CW_AMPLE_STACKS);
+		cw_signal_note_stacks(CW_AMPLE_STACKS);
 	if (!cw_signal_client || !cw_self || cw_runtime_is_borrowed())
 		return cw_real.sigaltstack(wanted, old);
 
@@ -72,9 +72,8 @@ CW_EXPORT int sigaltstack(const stack_t *wanted, stack_t *old)
 		if (disabled || too_small.ss_size)
 			install_ours(cw_self);
 		if (!disabled)
-			cw_signal_action_note_stacks(asked.ss_size < 3 * frame_bytes()
-			                                     ? CW_SMALL_STACKS
-			                                     : CW_AMPLE_STACKS);
+			cw_signal_note_stacks(asked.ss_size < 3 * frame_bytes() ? CW_SMALL_STACKS
+			                                                        : CW_AMPLE_STACKS);
 	}
 	cw_mask_change(SIG_SETMASK, mask);
 	if (!result && old)

@@ -1,6 +1,7 @@
 /*
  * Shares one signal with the program, which goes on seeing its own handler, mask and stack.
- * signal_action.c, signal_mask.c and signal_stack.c keep up one of those each.
+ * signal_action.c, signal_mask.c and signal_stack.c keep up one of those each, and
+ * signal_others.c fits the program's other handlers around ours.
  */
 #pragma once
 
@@ -38,7 +39,16 @@ struct cw_revealed {
 struct cw_revealed cw_signals_reveal(void);
 void cw_signals_conceal(struct cw_revealed revealed);
 
-/* Between the three files, and for system calls made through syscall(). */
+/* Between those files, and for system calls made through syscall(). */
+static inline bool cw_signal_has_handler(const struct sigaction *action)
+{
+	return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* sigaction() for any other signal; and what to call when its action was set another way. */
+int cw_signal_change_other(int number, const struct sigaction *action, struct sigaction *old,
+                           __typeof__(sigaction) *change);
+void cw_signal_forget_other(int number);
 bool cw_signal_is_blocked(void);
 bool cw_signal_is_blocked_given(cw_mask real);
 /* `change` does the real work, and returns 0 or an error number as this does. */
@@ -47,7 +57,7 @@ int cw_signal_change_mask(int how, const sigset_t *wanted, sigset_t *old,
 void cw_signal_stack_install(struct cw_thread *thread);
 /* What signal stacks the program has installed so far, in any thread. */
 enum cw_program_stacks { CW_NO_STACKS, CW_AMPLE_STACKS, CW_SMALL_STACKS };
-void cw_signal_action_note_stacks(enum cw_program_stacks stacks);
+void cw_signal_note_stacks(enum cw_program_stacks stacks);
 /* Calls function(a, b) on another stack. */
 void cw_call_on_stack(const void *a, const void *b,
                       void (*function)(const siginfo_t *, const ucontext_t *), void *stack_top);

@@ -134,6 +134,7 @@ bool cw_stream_put(struct cw_stream *stream, const struct cw_draft *draft, enum 
 	draft->head->size = (uint32_t)size;
 	if (!draft->head->ticks)
 		draft->head->ticks = cw_ticks();
+	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): there is room, so a block */
 	memcpy(stream->cursor, draft->head, draft->size);
 	if (draft->tail_size)
 		memcpy(stream->cursor + draft->size, draft->tail, draft->tail_size);

@@ -65,7 +65,7 @@ static void find_cuda_plugin(struct launch *launch)
 	else if (access(plugin, R_OK))
 		launch->session.cuda_obstacle =
 			"this build has no CUDA plug-in. Build again with the CUDA toolkit "
-		        "installed, or use --no-trace cuda";
+			"installed, or use --no-trace cuda";
 	if (launch->session.cuda_obstacle)
 		free(plugin);
 	else

@@ -55,7 +55,7 @@ def sampling(bench: Bench) -> Iterator[Row]:
 
 def unwinding(bench: Bench) -> Iterator[Row]:
     library = bench.build / "src" / "libcw_unwind.a"
-    program = bench.compile("unwind.c", "-D_GNU_SOURCE", f"-I{ROOT}/src", library, "-lunwind")
+    program = bench.compile("unwind.c", f"-I{ROOT}/src", library, "-lunwind")
     ours, theirs = map(float, bench.output(program).split()[:2])
     yield Row(
         "warm unwinding, a frame",

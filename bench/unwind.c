@@ -2,6 +2,7 @@
  * Warm unwinding of 26 distinct frames: our walker beside libunwind's cached path.
  * Prints the least nanoseconds a frame for each, and the number of frames that each found.
  */
+#define _GNU_SOURCE
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 #include <link.h>

@@ -18,6 +18,7 @@ endfunction()
 
 causeway_dependency(dep_zlib z zlib.h zlib1g-dev)
 causeway_dependency(dep_zstd zstd zstd.h libzstd-dev)
+causeway_dependency(dep_pcre pcre2-8 pcre2.h libpcre2-dev)
 # Some releases of elfutils ship archives that do not link.
 find_library(dw_archive libdw.a)
 find_library(elf_archive libelf.a)
@@ -34,10 +35,3 @@ endif()
 causeway_dependency(dep_elf elf gelf.h libelf-dev dep_zlib dep_zstd)
 causeway_dependency(dep_dw dw elfutils/libdw.h libdw-dev dep_elf)
 causeway_dependency(dep_iberty iberty libiberty/demangle.h libiberty-dev)
-
-# Only headers are needed: the plug-in finds the libraries at run time.
-if(CAUSEWAY_CUDA)
-  set(toolkits $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)
-  find_path(CUDA_INCLUDE cuda.h HINTS ${toolkits} PATH_SUFFIXES include)
-  find_path(CUPTI_INCLUDE cupti.h HINTS ${toolkits} PATH_SUFFIXES include extras/CUPTI/include)
-endif()

@@ -13,6 +13,7 @@
 #include "export/text_parts.h"
 #include "format/handshake.h"
 #include "format/perf_event.h"
+#include "format/plugins.h"
 #include "recorder/frequency.h"
 #include "recorder/timebase.h"
 
@@ -148,7 +149,7 @@ static void check_frequencies(struct doctor *doctor)
 
 static void check_cuda(struct doctor *doctor)
 {
-	char *path = cw_format("%s/" CW_CUDA_PLUGIN_FILE, doctor->libraries);
+	char *path = cw_format("%s/%s", doctor->libraries, cw_plugins[CW_PLUGIN_CUDA].file);
 	void *plugin = dlopen(path, RTLD_LAZY);
 	const char *(*check)(const char **) =
 		plugin ? (const char *(*)(const char **))dlsym(plugin, "cw_cuda_check") : NULL;

@@ -19,6 +19,13 @@ const struct cw_command cw_commands[] = {
 	  "  causeway report --tree\n"
 	  "  causeway report app.cway --lines --region solve\n"
 	  "  causeway report app.cway --by thread --from 2 --to 3.5\n" },
+	{ "whatif", CW_COMMAND_WHATIF, cw_command_whatif, " [INPUT]",
+	  "Show the critical path, and predict what a speed-up would gain",
+	  "Follows what waited for what, on the host and the GPUs, and shows the critical\n"
+	  "path. With --speedup it replays the run with those things shortened. Without,\n"
+	  "it ranks them by what halving each would save.",
+	  "  causeway whatif app.cway\n"
+	  "  causeway whatif trace.json.gz --speedup 'gemm=30' --speedup 'Memcpy=50'\n" },
 	{ "export", CW_COMMAND_EXPORT, cw_command_export, " [INPUT] -o FILE",
 	  "Convert a recording for Perfetto, pprof or a flame graph",
 	  "Writes the recording in another tool's format. Without INPUT, the newest\n"
@@ -101,7 +108,7 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "--version"))
 		return puts("causeway " CW_VERSION) < 0;
 	if (!strcmp(argv[1], CW_SELFTEST_COMMAND))
-		return cw_selftest_workload();
+		return cw_selftest_workload(argv[2]);
 
 	const struct cw_command *command = find_command(argv[1]);
 

@@ -1,3 +1,6 @@
+#include <limits.h>
+#include <unistd.h>
+
 #include "analysis/stack_quality.h"
 #include "cli/commands.h"
 #include "cli/input.h"
@@ -26,6 +29,24 @@ static int choose_capture(const char *text, struct cw_run_settings *run, struct 
 	return 0;
 }
 
+/* By absolute path, since the program may change its folder before it uses a GPU. */
+static int add_tool(const char *name, struct cw_run_settings *run, struct cw_error *error)
+{
+	char path[PATH_MAX];
+	size_t used = strlen(run->tools);
+
+	if (!realpath(name, path) || access(path, R_OK))
+		return cw_fail_errno(error, "--tool: cannot read %s", name);
+	if (strchr(path, '\n'))
+		return cw_fail(error, "--tool: the path of %s has a line break in it", name);
+	if (used + strlen(path) + 1 >= sizeof(run->tools))
+		return cw_fail(error,
+		               "--tool: the tools' paths may have at most %zu bytes together",
+		               sizeof(run->tools) - 1);
+	stpcpy(stpcpy(run->tools + used, path), "\n");
+	return 0;
+}
+
 static int complete_options(struct cw_settings *settings, const struct cw_arguments *arguments,
                             struct cw_error *error)
 {
@@ -39,11 +60,15 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	options->settings.drop_when_full = settings->on_full;
 	options->settings.no_regions = dropped & CW_SOURCE_REGIONS;
 	options->no_metrics = dropped & CW_SOURCE_METRICS;
-	options->no_cuda = dropped & CW_SOURCE_CUDA;
+	options->dropped_plugins = dropped / CW_SOURCE_FIRST_PLUGIN;
+	options->settings.all_gpu_calls = settings->gpu_calls;
 	if (dropped & CW_SOURCE_SAMPLER)
 		options->settings.period_ns = 0;
 	if (options->settings.wall && !options->settings.period_ns)
 		return cw_fail(error, "--wall needs sampling, which is off");
+	cw_vec_each(tool, &settings->tools)
+		if (add_tool(*tool, &options->settings, error))
+			return -EINVAL;
 	return settings->capture ? choose_capture(settings->capture, &options->settings, error) : 0;
 }
 

@@ -16,7 +16,7 @@
 #define BUSY_NS (300 * CW_NS_PER_MS)
 #define TOLERANCE 0.2
 
-int cw_selftest_workload(void)
+int cw_selftest_workload(const char *gpu_plugin)
 {
 	uint64_t start_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 

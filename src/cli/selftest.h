@@ -6,6 +6,6 @@
 /* The hidden command by which `causeway` is that program itself. */
 #define CW_SELFTEST_COMMAND "selftest-workload"
 
-int cw_selftest_workload(void);
+int cw_selftest_workload(const char *gpu_plugin);
 /* Says in `verdict`, a new string, what was measured or what went wrong. */
 bool cw_selftest(const char *sample_source, char **verdict);

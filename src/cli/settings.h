@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "cli/sources.h"
 #include "recorder/options.h"
 #include "trace/selection.h"
 
@@ -9,14 +10,9 @@ enum cw_command_bit {
 	CW_COMMAND_RUN = 1,
 	CW_COMMAND_REPORT = 2,
 	CW_COMMAND_EXPORT = 4,
-	CW_COMMAND_DOCTOR = 8
-};
-
-enum cw_source_bit {
-	CW_SOURCE_SAMPLER = 1,
-	CW_SOURCE_REGIONS = 2,
-	CW_SOURCE_METRICS = 4,
-	CW_SOURCE_CUDA = 8
+	CW_COMMAND_DOCTOR = 8,
+	CW_COMMAND_TIMELINE = 16,
+	CW_COMMAND_WHATIF = 32,
 };
 
 enum cw_colour_choice { CW_COLOUR_AUTO, CW_COLOUR_ALWAYS, CW_COLOUR_NEVER };
@@ -24,13 +20,15 @@ enum cw_colour_choice { CW_COLOUR_AUTO, CW_COLOUR_ALWAYS, CW_COLOUR_NEVER };
 struct cw_settings {
 	struct cw_run_options run;
 	const char *capture;
-	uint32_t on_full, added_sources, dropped_sources;
+	uint32_t on_full, added_sources, dropped_sources, gpu_calls;
+	cw_text_vec tools;
 	bool quiet;
 
 	struct cw_selection_request selection;
 	bool tree, lines, inlined, json;
 	uint32_t grouping; /* enum cw_grouping */
 	uint64_t top;
+	cw_text_vec speedups;
 
 	uint32_t format; /* 0: by the file's name */
 	const char *export_path;
@@ -85,5 +83,6 @@ int cw_settings_load(struct cw_settings *settings, struct cw_arguments *argument
 int cw_config_read(const char *path, enum cw_command_bit command, struct cw_settings *settings,
                    struct cw_error *error);
 
-cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_choice, cw_parse_count, cw_parse_duration,
-	cw_parse_positive_duration, cw_parse_size, cw_parse_rate, cw_parse_sources, cw_parse_ranks;
+cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_texts, cw_parse_choice, cw_parse_count,
+	cw_parse_duration, cw_parse_positive_duration, cw_parse_size, cw_parse_rate,
+	cw_parse_sources, cw_parse_ranks;

@@ -62,6 +62,16 @@ int cw_parse_text(const struct cw_setting *setting, const char *text, void *fiel
 	return 0;
 }
 
+/* Each use of the option adds one. */
+int cw_parse_texts(const struct cw_setting *setting, const char *text, void *field,
+                   struct cw_error *error)
+{
+	if (!*text)
+		return cw_fail(error, "%s", setting->value);
+	cw_vec_push((cw_text_vec *)field, cw_strdup(text));
+	return 0;
+}
+
 int cw_parse_choice(const struct cw_setting *setting, const char *text, void *field,
                     struct cw_error *error)
 {
@@ -141,8 +151,7 @@ int cw_parse_rate(const struct cw_setting *setting, const char *text, void *fiel
 int cw_parse_sources(const struct cw_setting *setting, const char *text, void *field,
                      struct cw_error *error)
 {
-	/* In the order of enum cw_source_bit. */
-	static const char names[] = "sampler|regions|metrics|cuda";
+	static const char names[] = CW_SOURCE_NAMES;
 
 	while (*(text += strspn(text, ", "))) {
 		size_t length = strcspn(text, ", ");

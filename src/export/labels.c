@@ -16,7 +16,8 @@ char *cw_track_label(const struct cw_trace *trace, uint32_t id, uint32_t lane)
 {
 	const struct cw_track *track = &trace->tracks.items[id];
 	char *label = track->kind == CW_TRACK_QUEUE
-	                      ? cw_format("GPU %u stream %u", track->device, track->number)
+	                      ? cw_format("GPU %u stream %u",
+	                                  trace->devices.items[track->device].number, track->number)
 	                      : cw_strdup(track->kind == CW_TRACK_RANGES ? "Ranges" : track->name);
 
 	if (!lane)
@@ -57,7 +58,7 @@ const char *cw_function_module(const struct cw_trace *trace, uint32_t function)
 const char *cw_point_kind_name(enum cw_point_kind kind)
 {
 	static const char *const names[CW_NR_POINT_KINDS] = { "progress", "latency-begin",
-		                                              "latency-end" };
+		                                              "latency-end", "mark" };
 
 	return names[kind];
 }

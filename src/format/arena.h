@@ -13,7 +13,7 @@
 #include "base/cpu.h"
 #include "format/vocabulary.h"
 
-#define CW_ARENA_VERSION 1u
+#define CW_ARENA_VERSION 2u
 /* Segment 0 has this size, small for the sake of mlockall(). Each further one doubles the total. */
 #define CW_ARENA_FIRST_SEGMENT_PAGES 256u
 #define CW_ARENA_SEGMENTS 17u
@@ -39,7 +39,9 @@ struct cw_run_settings {
 	bool drop_when_full;
 	bool use_cpu_ticks; /* else CLOCK_MONOTONIC */
 	bool no_regions;
+	bool launch_stacks, all_gpu_calls;
 	char capture_name[1024];
+	char tools[2048]; /* a line for each one's path */
 };
 
 struct cw_control {

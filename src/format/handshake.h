@@ -16,8 +16,6 @@
 #define CW_RUN_VALUE_CHARS (CW_SOCKET_NAME_CHARS + CW_TOKEN_CHARS + 1)
 
 #define CW_RUNTIME_FILE "libcauseway-runtime.so"
-#define CW_CUDA_PLUGIN_FILE "libcauseway-cuda.so"
-#define CW_CUDA_VARIABLE "CUDA_INJECTION64_PATH"
 
 enum cw_request_kind {
 	/* The reply holds the arena's size in pages, and its descriptor. */

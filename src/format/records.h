@@ -49,6 +49,9 @@ enum cw_record_kind {
 	CW_RECORD_MODULE,
 	CW_RECORD_MODULE_GONE,
 	CW_RECORD_PROBLEM,
+	CW_RECORD_BACKEND,
+	CW_RECORD_AGENT,
+	CW_RECORD_CODE_OBJECT,
 	/* In a thread's streams */
 	CW_RECORD_THREAD,
 	CW_RECORD_THREAD_END,
@@ -59,7 +62,11 @@ enum cw_record_kind {
 	CW_RECORD_RANGE_BEGIN,
 	CW_RECORD_RANGE_END,
 	CW_RECORD_SAMPLE,
-	CW_RECORD_DEVICE_OP,
+	CW_RECORD_STACK,
+	CW_RECORD_CALL,
+	CW_RECORD_OPERATION,
+	CW_RECORD_WAIT,
+	CW_RECORD_ALLOCATION,
 	CW_NR_RECORD_KINDS,
 };
 
@@ -85,7 +92,10 @@ struct cw_record_image {
 	uint8_t paused;
 };
 
-/* FORK: that image is about to appear. MODULE_GONE: that module is unloaded. */
+/*
+ * FORK: that image is about to appear. MODULE_GONE: that module is unloaded. BACKEND: that enum
+ * cw_gpu_backend has started. STACK: the frames that follow, leaf first, are now in that slot.
+ */
 struct cw_record_id {
 	struct cw_record head;
 	uint32_t id;
@@ -189,11 +199,51 @@ struct cw_record_sample {
 	uint32_t cost_ticks; /* in our handler since the last; 0 unless a signal took this one */
 };
 
-struct cw_record_device_op {
+/* The records of GPUs follow causeway/gpu.h, with ids in place of pointers. */
+
+struct cw_record_agent {
+	struct cw_record head;
+	uint64_t memory_bytes;
+	uint32_t id, backend, type, index;
+	uint32_t compute_units, wave_size, clock_mhz, shared_bytes;
+	char name[96], architecture[32], pci_address[16];
+};
+
+/* Then the URI. */
+struct cw_record_code_object {
+	struct cw_record head;
+	uint64_t bytes;
+	uint32_t agent;
+};
+
+/* A thread's launch stacks are sent once, to a slot that calls then name. */
+#define CW_NR_STACK_SLOTS 4096u
+
+/* The innermost open span is a call of a GPU's API. */
+struct cw_record_call {
+	struct cw_record head;
+	uint64_t correlation, bytes;
+	uint32_t stack_slot; /* plus 1, or 0 */
+};
+
+struct cw_record_operation {
 	struct cw_record head;
 	uint64_t start_ns, end_ns; /* CLOCK_MONOTONIC */
 	uint64_t correlation, bytes;
-	uint32_t name, device, queue;
+	uint32_t name, agent, queue, flags;
+	struct cw_shape shape;
+};
+
+struct cw_record_wait {
+	struct cw_record head;
+	uint64_t correlation, up_to;
+	uint32_t waiting_agent, waiting_queue, agent, queue;
+};
+
+struct cw_record_allocation {
+	struct cw_record head;
+	int64_t bytes; /* negative for a free */
+	uint32_t agent;
 };
 
 /*

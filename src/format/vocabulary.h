@@ -32,6 +32,7 @@ enum cw_point_kind {
 	CW_POINT_PROGRESS,
 	CW_POINT_LATENCY_BEGIN,
 	CW_POINT_LATENCY_END,
+	CW_POINT_MARK,
 	CW_NR_POINT_KINDS,
 };
 
@@ -55,11 +56,20 @@ enum cw_sample_source {
 	CW_SAMPLE_SOURCE_TIMER = 2,
 };
 
+/* How a kernel was launched. The grid counts blocks. 0 means unknown. */
+struct cw_shape {
+	uint32_t grid[3], block[3];
+	uint32_t registers, shared_bytes, scratch_bytes;
+};
+
+#define CW_SHAPE_FIELDS (sizeof(struct cw_shape) / sizeof(uint32_t))
+
 /* An annotation is a blob (the key), a varint (this type) and a blob (the value). */
 enum cw_value_type {
 	CW_VALUE_TEXT,
 	CW_VALUE_INTEGER, /* a zigzag varint */
 	CW_VALUE_REAL,    /* a little-endian double */
+	CW_VALUE_CALL,    /* only in recordings: what a call of a GPU's API has beside its times */
 };
 
 #define CW_MAX_NAME_BYTES 16384u

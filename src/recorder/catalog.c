@@ -60,6 +60,36 @@ uint32_t cw_catalog_put_track(struct cw_catalog *catalog, struct cw_track_descri
 	return track->id;
 }
 
+uint32_t cw_catalog_find_track(struct cw_catalog *catalog, struct cw_map *tracks, uint64_t key,
+                               struct cw_track_description *track)
+{
+	uint32_t id = (uint32_t)cw_map_get(tracks, key);
+
+	if (!id)
+		cw_map_put(tracks, key, id = cw_catalog_put_track(catalog, track));
+	return id;
+}
+
+uint32_t cw_catalog_shape(struct cw_catalog *catalog, const struct cw_shape *shape)
+{
+	uint32_t fields[CW_SHAPE_FIELDS];
+	bool is_new;
+
+	if (!shape->grid[0])
+		return 0;
+
+	uint32_t id = cw_intern_bytes(&catalog->shapes, shape, sizeof(*shape), &is_new);
+
+	if (is_new) {
+		memcpy(fields, shape, sizeof(fields));
+		cw_buf_varint(&catalog->body, id);
+		for (size_t i = 0; i < CW_COUNT(fields); i++)
+			cw_buf_varint(&catalog->body, fields[i]);
+		cw_entry_append(&catalog->entries, CW_ENTRY_SHAPE, &catalog->body);
+	}
+	return id;
+}
+
 /* Frees `path`. */
 static int open_unless_open(int fd, char *path)
 {

@@ -17,7 +17,7 @@ struct cw_catalog {
 	cw_buf entries; /* not yet written */
 	cw_buf body;    /* scratch, for whoever builds an entry */
 	struct cw_symbolizer *symbolizer;
-	struct cw_intern names, module_keys, problems;
+	struct cw_intern names, module_keys, problems, shapes;
 	CW_VEC(struct cw_module_file *) modules; /* by id, less 1 */
 	struct cw_map locations, stacks;
 	cw_buf new_locations, new_stacks;
@@ -28,6 +28,11 @@ uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const ch
 const char *cw_catalog_name_text(const struct cw_catalog *catalog, uint32_t name);
 /* Gives the track an id if it has none. Putting it again replaces what was said before. */
 uint32_t cw_catalog_put_track(struct cw_catalog *catalog, struct cw_track_description *track);
+/* The track that `tracks` has under the key. If there is none, `track` becomes it. */
+uint32_t cw_catalog_find_track(struct cw_catalog *catalog, struct cw_map *tracks, uint64_t key,
+                               struct cw_track_description *track);
+/* 0 for one of which nothing is known. */
+uint32_t cw_catalog_shape(struct cw_catalog *catalog, const struct cw_shape *shape);
 /* Opens the file now, as process `pid` sees it, in case it is gone by the time it is needed. */
 struct cw_module_file *cw_catalog_module(struct cw_catalog *catalog,
                                          const struct cw_record_module *record, const char *path,

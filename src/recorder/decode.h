@@ -25,7 +25,12 @@ struct cw_decoded {
 		struct cw_record_counter counter;
 		struct cw_record_range range;
 		struct cw_record_sample sample;
-		struct cw_record_device_op device_op;
+		struct cw_record_agent agent;
+		struct cw_record_code_object code_object;
+		struct cw_record_call call;
+		struct cw_record_operation operation;
+		struct cw_record_wait wait;
+		struct cw_record_allocation allocation;
 	};
 	const uint8_t *tail; /* still in the arena */
 	size_t tail_size;

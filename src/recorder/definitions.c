@@ -1,9 +1,9 @@
 /* The records that say what exists: processes, names and modules. */
 #include <unistd.h>
 
-#include "base/text.h"
 #include "binary/demangle.h"
-#include "recorder/decode.h"
+#include "recorder/devices.h"
+#include "recorder/plugins.h"
 #include "recorder/server.h"
 
 /* Ids come from a counter in the arena. One further ahead than this was scribbled. */
@@ -236,10 +236,7 @@ static bool take_module(struct cw_recorder *recorder, struct cw_task_image *imag
 		module->eh_segment_end,
 	};
 
-	if (recorder->session.cuda_obstacle &&
-	    cw_text_starts_with(cw_text_basename(path), "libcuda.so"))
-		cw_catalog_problem(&recorder->catalog, true, "GPU work was not recorded: %s",
-		                   recorder->session.cuda_obstacle);
+	cw_plugins_note_module(recorder, path);
 	free(path);
 	*cw_vec_at(&recorder->modules, module->id) = mapping.file->id;
 	cw_vec_push(&image->mappings, mapping);
@@ -325,6 +322,13 @@ bool cw_take_definition(struct cw_recorder *recorder, uint32_t id, const struct 
 	case CW_RECORD_PROBLEM:
 		take_problem(recorder, record);
 		return true;
+	case CW_RECORD_BACKEND:
+		recorder->totals.started_backends |= 1u << record->id.id % 32;
+		return true;
+	case CW_RECORD_AGENT:
+		return cw_take_agent(recorder, image, &record->agent);
+	case CW_RECORD_CODE_OBJECT:
+		return cw_take_code_object(recorder, image, record);
 	default:
 		return false;
 	}

@@ -16,6 +16,9 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_MODULE] = sizeof(struct cw_record_module),
 	[CW_RECORD_MODULE_GONE] = sizeof(struct cw_record_id),
 	[CW_RECORD_PROBLEM] = sizeof(struct cw_record_problem),
+	[CW_RECORD_BACKEND] = sizeof(struct cw_record_id),
+	[CW_RECORD_AGENT] = sizeof(struct cw_record_agent),
+	[CW_RECORD_CODE_OBJECT] = sizeof(struct cw_record_code_object),
 	[CW_RECORD_THREAD] = sizeof(struct cw_record_thread),
 	[CW_RECORD_THREAD_END] = sizeof(struct cw_record_thread),
 	[CW_RECORD_CLOCK] = sizeof(struct cw_record),
@@ -25,7 +28,11 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_RANGE_BEGIN] = sizeof(struct cw_record_range),
 	[CW_RECORD_RANGE_END] = sizeof(struct cw_record_range),
 	[CW_RECORD_SAMPLE] = sizeof(struct cw_record_sample),
-	[CW_RECORD_DEVICE_OP] = sizeof(struct cw_record_device_op),
+	[CW_RECORD_STACK] = sizeof(struct cw_record_id),
+	[CW_RECORD_CALL] = sizeof(struct cw_record_call),
+	[CW_RECORD_OPERATION] = sizeof(struct cw_record_operation),
+	[CW_RECORD_WAIT] = sizeof(struct cw_record_wait),
+	[CW_RECORD_ALLOCATION] = sizeof(struct cw_record_allocation),
 };
 
 static void note_damage(struct cw_recorder *recorder)

@@ -55,6 +55,35 @@ void cw_encode_range(struct cw_encoder *encoder, uint32_t track, uint64_t start_
 	encoder->nr_bytes += annotations->count;
 }
 
+static void put_correlation(struct cw_series *series, uint64_t correlation)
+{
+	cw_buf_zigzag(&series->body, (int64_t)(correlation - series->last_correlation));
+	series->last_correlation = correlation;
+}
+
+void cw_encode_operation(struct cw_encoder *encoder, const struct cw_encoded_operation *operation)
+{
+	cw_buf *body =
+		begin_event(encoder, &encoder->operations, operation->track, operation->start_ns);
+
+	put_correlation(&encoder->operations, operation->correlation);
+	cw_buf_varint(body, cw_excess(operation->end_ns, operation->start_ns));
+	cw_buf_varint(body, operation->name);
+	cw_buf_varint(body, operation->shape);
+	cw_buf_varint(body, operation->bytes);
+	cw_buf_varint(body, operation->flags);
+}
+
+void cw_encode_wait(struct cw_encoder *encoder, const struct cw_encoded_wait *wait)
+{
+	cw_buf *body = begin_event(encoder, &encoder->waits, wait->track, wait->ns);
+
+	put_correlation(&encoder->waits, wait->correlation);
+	cw_buf_zigzag(body, (int64_t)(wait->up_to - wait->correlation));
+	cw_buf_varint(body, wait->device);
+	cw_buf_varint(body, wait->queue);
+}
+
 void cw_encoder_list(struct cw_encoder *encoder, struct cw_pending *pending,
                      void (*finish)(struct cw_pending *, struct cw_encoder *))
 {
@@ -76,7 +105,7 @@ static void finish_series(struct cw_encoder *encoder, enum cw_entry_kind kind,
 {
 	if (series->body.count)
 		cw_entry_append(&encoder->entries, kind, &series->body);
-	series->last_ns = 0;
+	series->last_ns = series->last_correlation = 0;
 }
 
 uint64_t cw_encoder_flush(struct cw_encoder *encoder, struct cw_writer *writer)
@@ -90,6 +119,8 @@ uint64_t cw_encoder_flush(struct cw_encoder *encoder, struct cw_writer *writer)
 	finish_series(encoder, CW_ENTRY_COUNTERS, &encoder->counters);
 	finish_series(encoder, CW_ENTRY_POINTS, &encoder->points);
 	finish_series(encoder, CW_ENTRY_RANGES, &encoder->ranges);
+	finish_series(encoder, CW_ENTRY_OPERATIONS, &encoder->operations);
+	finish_series(encoder, CW_ENTRY_WAITS, &encoder->waits);
 	encoder->nr_bytes = encoder->nr_events = 0;
 	return cw_writer_put(writer, CW_CHUNK_EVENTS, &encoder->entries) ? 0 : nr_events;
 }

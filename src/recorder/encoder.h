@@ -14,13 +14,13 @@ struct cw_pending {
 /* Events of many tracks in one entry, each timed from the one before. */
 struct cw_series {
 	cw_buf body;
-	uint64_t last_ns;
+	uint64_t last_ns, last_correlation;
 };
 
 struct cw_encoder {
 	cw_buf entries, body;
 	CW_VEC(struct cw_pending *) pending;
-	struct cw_series counters, points, ranges;
+	struct cw_series counters, points, ranges, operations, waits;
 	size_t nr_bytes;    /* roughly */
 	uint64_t nr_events; /* of those that the user asked for, in case the chunk is dropped */
 };
@@ -33,6 +33,22 @@ void cw_encode_point(struct cw_encoder *encoder, uint32_t track, uint64_t ns, ui
 /* A span that need not nest. */
 void cw_encode_range(struct cw_encoder *encoder, uint32_t track, uint64_t start_ns, uint64_t end_ns,
                      uint32_t name, const cw_buf *annotations);
+
+struct cw_encoded_operation {
+	uint64_t start_ns, end_ns, correlation, bytes;
+	uint32_t track, name, shape, flags;
+};
+
+void cw_encode_operation(struct cw_encoder *encoder, const struct cw_encoded_operation *operation);
+
+struct cw_encoded_wait {
+	uint64_t ns, correlation, up_to;
+	uint32_t track;  /* the thread or queue that waits */
+	uint32_t device; /* its number plus 1; 0 for all */
+	uint32_t queue;  /* a track; 0 for all */
+};
+
+void cw_encode_wait(struct cw_encoder *encoder, const struct cw_encoded_wait *wait);
 
 void cw_encoder_list(struct cw_encoder *encoder, struct cw_pending *pending,
                      void (*finish)(struct cw_pending *, struct cw_encoder *));

@@ -1,5 +1,5 @@
 /* The records of a thread's streams. */
-#include "recorder/decode.h"
+#include "recorder/devices.h"
 
 /* The end of a range may be read before its beginning, since another thread may write it. */
 struct half_range {
@@ -8,17 +8,12 @@ struct half_range {
 	cw_buf annotations;
 };
 
-static uint32_t lookup(const cw_u32_vec *ids, uint32_t id)
-{
-	return id < ids->count ? ids->items[id] : 0;
-}
-
 size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread,
                      struct cw_span_encoder *lane, const uint64_t *words, size_t count)
 {
 	uint64_t word = *words;
 	uint32_t kind = cw_word_type(word) - CW_WORD_POINT;
-	uint32_t name = lookup(&recorder->names, cw_word_name(word));
+	uint32_t name = cw_recorder_id(&recorder->names, cw_word_name(word));
 
 	if (kind >= CW_NR_POINT_KINDS || !name)
 		return cw_encode_span_words(&recorder->encoder, lane, &recorder->session.timebase,
@@ -37,7 +32,7 @@ static uint32_t intern_stack(struct cw_recorder *recorder, struct cw_task_thread
 
 	for (size_t depth = 0; depth < count; depth++) {
 		uint64_t frame = frames[count - 1 - depth];
-		uint32_t module = lookup(&recorder->modules, cw_frame_module(frame));
+		uint32_t module = cw_recorder_id(&recorder->modules, cw_frame_module(frame));
 
 		frame = module ? cw_frame_in_module(module, (uint32_t)frame)
 		               : frame & ~CW_FRAME_IN_MODULE;
@@ -88,21 +83,10 @@ static bool take_sample(struct cw_recorder *recorder, struct cw_task_thread *thr
 	return true;
 }
 
-static uint32_t find_track(struct cw_recorder *recorder, struct cw_map *tracks, uint64_t key,
-                           struct cw_track_description *description)
-{
-	uint32_t track = (uint32_t)cw_map_get(tracks, key);
-
-	if (!track)
-		cw_map_put(tracks, key,
-		           track = cw_catalog_put_track(&recorder->catalog, description));
-	return track;
-}
-
 static bool take_counter(struct cw_recorder *recorder, struct cw_task_process *process,
                          const struct cw_decoded *record)
 {
-	uint32_t name = lookup(&recorder->names, record->counter.name);
+	uint32_t name = cw_recorder_id(&recorder->names, record->counter.name);
 
 	if (!name)
 		return false;
@@ -112,9 +96,10 @@ static bool take_counter(struct cw_recorder *recorder, struct cw_task_process *p
 		                              .name = cw_catalog_name_text(&recorder->catalog,
 		                                                           name) };
 
-	cw_encode_counter(&recorder->encoder,
-	                  find_track(recorder, &process->counter_tracks, name, &track), record->ns,
-	                  record->counter.value);
+	cw_encode_counter(
+		&recorder->encoder,
+		cw_catalog_find_track(&recorder->catalog, &process->counter_tracks, name, &track),
+		record->ns, record->counter.value);
 	return true;
 }
 
@@ -140,7 +125,7 @@ static bool take_range(struct cw_recorder *recorder, struct cw_task_image *image
                        const struct cw_decoded *record)
 {
 	bool begins = record->kind == CW_RECORD_RANGE_BEGIN;
-	uint32_t name = begins ? lookup(&recorder->names, record->range.name) : 0;
+	uint32_t name = begins ? cw_recorder_id(&recorder->names, record->range.name) : 0;
 
 	if ((begins && !name) || record->tail_size > CW_MAX_ANNOTATION_BYTES)
 		return false;
@@ -178,38 +163,30 @@ void cw_close_ranges(struct cw_recorder *recorder, struct cw_task_image *image)
 	cw_map_free(&image->half_ranges);
 }
 
-static void annotate_number(cw_buf *annotations, const char *key, uint64_t value)
+static bool take_stack(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                       const struct cw_decoded *record)
 {
-	uint8_t bytes[CW_VARINT_MAX_BYTES];
+	size_t count = record->tail_size / sizeof(uint64_t);
 
-	cw_buf_text(annotations, key);
-	cw_buf_varint(annotations, CW_VALUE_INTEGER);
-	cw_buf_blob(annotations, bytes,
-	            (size_t)(cw_varint_put(bytes, cw_zigzag((int64_t)value)) - bytes));
+	if (count > CW_MAX_STACK_FRAMES || record->id.id >= CW_NR_STACK_SLOTS)
+		return false;
+	if (!recorder->writer.is_full)
+		*cw_vec_at(&thread->launch_stacks, record->id.id + 1) =
+			intern_stack(recorder, thread, (const uint64_t *)record->tail, count);
+	return true;
 }
 
-static bool take_device_op(struct cw_recorder *recorder, struct cw_task_process *process,
-                           const struct cw_record_device_op *op)
+/* It rides along as an annotation with no key, which readers of plain spans skip. */
+static void take_call(const struct cw_task_thread *thread, struct cw_span_encoder *lane,
+                      const struct cw_record_call *call)
 {
-	uint64_t origin_ns = recorder->session.timebase.origin_ns;
-	uint64_t start_ns = cw_excess(op->start_ns, origin_ns);
-	uint32_t name = lookup(&recorder->names, op->name);
-	struct cw_track_description track = { .kind = CW_TRACK_QUEUE,
-		                              .process = process->id,
-		                              .device = op->device,
-		                              .number = op->queue };
+	uint8_t bytes[3 + 3 * CW_VARINT_MAX_BYTES] = { 0, CW_VALUE_CALL }, *end = bytes + 3;
 
-	if (!name || !cw_recorder_wants(recorder, process, start_ns))
-		return name;
-	recorder->scratch.count = 0;
-	annotate_number(&recorder->scratch, "correlation", op->correlation);
-	if (op->bytes)
-		annotate_number(&recorder->scratch, "bytes", op->bytes);
-	cw_encode_range(&recorder->encoder,
-	                find_track(recorder, &process->queue_tracks,
-	                           cw_map_key(op->device, op->queue), &track),
-	                start_ns, cw_excess(op->end_ns, origin_ns), name, &recorder->scratch);
-	return true;
+	end = cw_varint_put(end, call->correlation);
+	end = cw_varint_put(end, cw_recorder_id(&thread->launch_stacks, call->stack_slot));
+	end = cw_varint_put(end, call->bytes);
+	bytes[2] = (uint8_t)(end - bytes - 3);
+	cw_encode_span_annotations(lane, bytes, (size_t)(end - bytes));
 }
 
 bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
@@ -241,8 +218,17 @@ bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
 		return take_range(recorder, thread->image, record);
 	case CW_RECORD_SAMPLE:
 		return take_sample(recorder, thread, record);
-	case CW_RECORD_DEVICE_OP:
-		return take_device_op(recorder, thread->image->process, &record->device_op);
+	case CW_RECORD_STACK:
+		return take_stack(recorder, thread, record);
+	case CW_RECORD_CALL:
+		take_call(thread, lane, &record->call);
+		return true;
+	case CW_RECORD_OPERATION:
+		return cw_take_operation(recorder, thread->image, &record->operation);
+	case CW_RECORD_WAIT:
+		return cw_take_wait(recorder, thread, record);
+	case CW_RECORD_ALLOCATION:
+		return cw_take_allocation(recorder, thread->image, record);
 	default:
 		return false;
 	}

@@ -12,6 +12,7 @@
 #include "binary/program.h"
 #include "format/perf_event.h"
 #include "recorder/output.h"
+#include "recorder/plugins.h"
 #include "recorder/procfs.h"
 #include "recorder/recorder.h"
 #include "recorder/relay.h"
@@ -23,7 +24,7 @@ struct launch {
 	struct cw_output output;
 	struct cw_relay relay;
 	struct cw_launcher_news news;
-	char *runtime, *cuda_plugin;
+	char *runtime;
 	pid_t recorder;
 	int recorder_fd, exec_fd;
 	bool has_ended;
@@ -53,25 +54,6 @@ static int check_machine(struct launch *launch, const struct cw_run_options *opt
 	                     "--sample-source perf cannot be used here (see `causeway doctor`)");
 }
 
-static void find_cuda_plugin(struct launch *launch)
-{
-	const char *injected = getenv(CW_CUDA_VARIABLE);
-	char *plugin =
-		cw_format("%s/" CW_CUDA_PLUGIN_FILE, launch->session.options->library_folder);
-
-	if (injected && *injected && !cw_text_ends_with(injected, CW_CUDA_PLUGIN_FILE))
-		launch->session.cuda_obstacle = "another tool has set " CW_CUDA_VARIABLE
-						". Unset it, or use --no-trace cuda";
-	else if (access(plugin, R_OK))
-		launch->session.cuda_obstacle =
-			"this build has no CUDA plug-in. Build again with the CUDA toolkit "
-			"installed, or use --no-trace cuda";
-	if (launch->session.cuda_obstacle)
-		free(plugin);
-	else
-		launch->cuda_plugin = plugin;
-}
-
 static void set_environment(const struct launch *launch)
 {
 	const char *theirs = getenv("LD_PRELOAD");
@@ -81,8 +63,7 @@ static void set_environment(const struct launch *launch)
 	if (!theirs || !strstr(theirs, launch->runtime))
 		setenv("LD_PRELOAD", preload, 1);
 	setenv(CW_RUN_VARIABLE, launch->session.run_value, 1);
-	if (launch->cuda_plugin)
-		setenv(CW_CUDA_VARIABLE, launch->cuda_plugin, 1);
+	cw_plugins_set_variables(&launch->session);
 }
 
 static _Noreturn void become_program(const struct launch *launch, int report_fd)
@@ -274,8 +255,7 @@ int cw_launch(const struct cw_run_options *options, struct cw_run_result *result
 
 	if (obstacle)
 		cw_say("%s will run, but cannot be profiled: %s", program, obstacle);
-	if (!options->no_cuda)
-		find_cuda_plugin(&launch);
+	cw_plugins_find(&launch.session);
 	launch.session.program = program;
 	launch.session.recording = launch.output.folder;
 	launch.session.output_fd = launch.output.fd;

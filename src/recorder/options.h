@@ -11,6 +11,7 @@ struct cw_run_options {
 	struct cw_run_settings settings;
 	uint64_t delay_ns, duration_ns; /* 0: none */
 	uint64_t grace_ns;
-	uint64_t max_bytes; /* 0: no cap */
-	bool overwrite, paused, no_metrics, no_cuda;
+	uint64_t max_bytes;       /* 0: no cap */
+	uint32_t dropped_plugins; /* a bit for each enum cw_plugin_id */
+	bool overwrite, paused, no_metrics;
 };

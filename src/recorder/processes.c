@@ -105,8 +105,8 @@ static void retire_image(struct cw_recorder *recorder, struct cw_task_image *ima
 	if (image->holds_events)
 		cw_catalog_problem(
 			&recorder->catalog, true,
-			"process %d ended without running its exit handlers, so about its "
-			"last 0.1 s of GPU work is missing",
+			"process %d ended without running its exit handlers, so up to the last "
+			"second of its GPU work is missing",
 			process->pid);
 	if (image->perf_fd >= 0) {
 		close(image->perf_fd);
@@ -117,6 +117,7 @@ static void retire_image(struct cw_recorder *recorder, struct cw_task_image *ima
 	cw_map_remove(&recorder->tasks.images, image->id);
 	cw_vec_free(&image->threads);
 	cw_vec_free(&image->mappings);
+	cw_vec_free(&image->agents);
 	free(image);
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "recorder/decode.h"
 #include "recorder/frequency.h"
+#include "recorder/gpu_metrics.h"
 #include "recorder/metrics.h"
 #include "recorder/server.h"
 #include "recorder/verdict.h"
@@ -27,6 +28,7 @@
 struct loop {
 	struct cw_recorder recorder;
 	cw_frequencies frequencies;
+	struct cw_gpu_metrics *gpu_metrics;
 	uint64_t next_tick_ns, next_metrics_ns, next_wall_ns;
 	uint64_t ended_ns; /* when the program did; 0 before */
 	bool stop_now, told_of_grace, told_of_failure;
@@ -163,6 +165,8 @@ static void measure(struct loop *loop, uint64_t now_ns)
 	if (is_in_window(recorder->options, now_ns))
 		cw_frequencies_poll(&loop->frequencies, CW_CPU_FOLDER, &recorder->catalog,
 		                    &recorder->encoder, now_ns);
+	if (is_in_window(recorder->options, now_ns) && !recorder->options->no_metrics)
+		cw_gpu_metrics_poll(&loop->gpu_metrics, recorder, now_ns);
 	loop->next_metrics_ns =
 		now_ns + METRICS_SHARE * (cw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns);
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "causeway/gpu.h"
 #include "format/handshake.h"
+#include "format/plugins.h"
 #include "recorder/options.h"
 #include "recorder/tasks.h"
 
@@ -15,7 +17,10 @@ struct cw_session {
 	int arena_fd, listener_fd, output_fd;
 	int launcher_fd; /* takes struct cw_launcher_news, and gives lines for the user */
 	const char *program, *recording;
-	const char *cuda_obstacle; /* why GPU work is wanted but cannot be recorded, or NULL */
+	/* Each has a path if it is offered, or an obstacle if it is wanted and cannot be. */
+	struct {
+		const char *path, *obstacle;
+	} plugins[CW_NR_PLUGINS];
 	int32_t pid, launcher_pid;
 };
 
@@ -45,6 +50,8 @@ struct cw_totals {
 	uint64_t nr_dropped, nr_unfinished;
 	uint64_t nr_signals, signal_periods, signal_ticks;
 	uint32_t sample_sources;
+	uint32_t vendor_libraries; /* a bit for each enum cw_plugin_id */
+	uint32_t started_backends; /* a bit for each enum cw_gpu_backend */
 	bool was_ever_resumed;
 	/* Less than a period each: carried from one process to the next. */
 	uint64_t carried_ns[CW_NR_MARKERS];
@@ -65,6 +72,7 @@ struct cw_recorder {
 	CW_VEC(struct cw_watched_block) blocks; /* in the order that they were opened */
 	cw_u32_vec names, modules;              /* from the runtime's ids to the catalog's */
 	CW_VEC(struct cw_awaited_fork) forks;
+	CW_VEC(struct cw_task_device *) devices; /* those in use */
 	cw_switch_history captures;
 	int nr_open_captures;
 	struct cw_map unwind_tables; /* for --wall, by module id */
@@ -91,4 +99,10 @@ static inline uint64_t cw_recorder_now(const struct cw_recorder *recorder)
 static inline uint64_t cw_recorder_ns(const struct cw_recorder *recorder, uint64_t ticks)
 {
 	return cw_timebase_ns(&recorder->session.timebase, ticks);
+}
+
+/* The catalog's id for one of the runtime's; 0 if that is not defined. */
+static inline uint32_t cw_recorder_id(const cw_u32_vec *ids, uint32_t id)
+{
+	return id < ids->count ? ids->items[id] : 0;
 }

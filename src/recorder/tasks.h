@@ -29,6 +29,20 @@ struct cw_known_frame {
 	uint32_t stack;
 };
 
+/* A GPU, which several processes may use. */
+struct cw_task_device {
+	struct cw_record_agent agent; /* as the first of them described it */
+	uint32_t number;
+};
+
+/* A GPU as one image knows it. */
+struct cw_task_agent {
+	struct cw_record_agent record;
+	struct cw_task_device *device; /* NULL until it is used */
+	uint64_t allocated_bytes;
+	uint32_t allocation_track;
+};
+
 /* For --wall. */
 struct cw_blocked_time {
 	uint64_t first_cpu_ns, first_wait_ns, cpu_ns, wait_ns, switches;
@@ -52,6 +66,7 @@ struct cw_task_thread {
 	struct cw_sample_encoder samples;
 	CW_VEC(struct cw_known_frame) last_stack; /* root first */
 	uint32_t last_kernel_stack;
+	cw_u32_vec launch_stacks; /* by slot */
 	struct cw_blocked_time blocked;
 };
 
@@ -65,7 +80,8 @@ struct cw_task_image {
 	bool holds_events, has_had_thread, was_replaced;
 	CW_VEC(struct cw_task_thread *) threads;
 	cw_mapping_vec mappings;
-	struct cw_map half_ranges; /* by id: those of which only one end has come */
+	CW_VEC(struct cw_task_agent) agents; /* by id */
+	struct cw_map half_ranges;           /* by id: those of which only one end has come */
 };
 
 #define CW_MAX_METRICS 12

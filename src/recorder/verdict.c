@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "recorder/plugins.h"
 
 #define MAX_COMMAND_BYTES 3072u
 /* Less waiting than this is not worth a note. */
@@ -134,6 +135,7 @@ void cw_write_verdict(struct cw_recorder *recorder, uint64_t end_ns)
 	cw_tasks_describe(recorder, true);
 	note_use_of_regions(recorder);
 	explain_emptiness(recorder, end_ns);
+	cw_plugins_explain(recorder);
 	cw_recorder_flush(recorder);
 	cw_catalog_flush(catalog, &recorder->writer, true);
 

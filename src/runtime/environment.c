@@ -3,15 +3,16 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include "format/plugins.h"
 #include "runtime/runtime.h"
 
 #define PRELOAD "LD_PRELOAD="
 #define RUN CW_RUN_VARIABLE "="
-#define CUDA CW_CUDA_VARIABLE "="
-#define NR_VARIABLES 3u
+#define NR_VARIABLES (2u + CW_NR_PLUGINS)
 
 static const char *library;
-static char cuda_entry[sizeof(CUDA) + PATH_MAX];
+/* "VARIABLE=path" for each plug-in that this process was offered; else "". */
+static char plugin_entries[CW_NR_PLUGINS][64 + PATH_MAX];
 
 static const char *value_in(const char *entry, const char *prefix)
 {
@@ -31,9 +32,22 @@ static const char *find_value(char *const *envp, const char *prefix)
 	return found;
 }
 
+static const char *plugin_value(char *const *envp, unsigned id)
+{
+	char prefix[64];
+
+	stpcpy(stpcpy(prefix, cw_plugins[id].variable), "=");
+	return find_value(envp, prefix);
+}
+
+static bool lacks_plugin(char *const *envp, unsigned id)
+{
+	return *plugin_entries[id] && !plugin_value(envp, id);
+}
+
 bool cw_environment_read(char *const *envp)
 {
-	const char *run = find_value(envp, RUN), *cuda = find_value(envp, CUDA);
+	const char *run = find_value(envp, RUN);
 	Dl_info self;
 
 	if (!run || strlen(run) != CW_RUN_VALUE_CHARS || !dladdr(&library, &self))
@@ -41,8 +55,13 @@ bool cw_environment_read(char *const *envp)
 	library = self.dli_fname;
 	memcpy(cw_runtime.run_value, run, CW_RUN_VALUE_CHARS);
 	cw_runtime.paused = run[CW_RUN_VALUE_CHARS - 1] == '1';
-	if (cuda && strstr(cuda, CW_CUDA_PLUGIN_FILE) && strlen(cuda) < PATH_MAX)
-		stpcpy(stpcpy(cuda_entry, CUDA), cuda);
+	for (unsigned id = 0; id < CW_NR_PLUGINS; id++) {
+		const char *value = plugin_value(envp, id);
+
+		if (value && strstr(value, cw_plugins[id].file) && strlen(value) < PATH_MAX)
+			stpcpy(stpcpy(stpcpy(plugin_entries[id], cw_plugins[id].variable), "="),
+			       value);
+	}
 	return true;
 }
 
@@ -73,14 +92,17 @@ bool cw_environment_is_current(char *const *envp)
 	const char *run = find_value(envp, RUN), *preload = find_value(envp, PRELOAD);
 	char wanted[CW_RUN_VALUE_CHARS + 1];
 
+	for (unsigned id = 0; id < CW_NR_PLUGINS; id++)
+		if (lacks_plugin(envp, id))
+			return false;
 	put_run_value(wanted);
-	return run && !strcmp(run, wanted) && preload && strstr(preload, library) &&
-	       (!*cuda_entry || find_value(envp, CUDA));
+	return run && !strcmp(run, wanted) && preload && strstr(preload, library);
 }
 
 bool cw_environment_owns(const char *entry)
 {
-	return value_in(entry, PRELOAD) || value_in(entry, RUN) || entry == cuda_entry;
+	return value_in(entry, PRELOAD) || value_in(entry, RUN) ||
+	       (uintptr_t)entry - (uintptr_t)plugin_entries < sizeof(plugin_entries);
 }
 
 static size_t count_entries(char *const *envp)
@@ -136,8 +158,9 @@ char *const *cw_environment_for_child(char *const *envp, char **scratch)
 	text = put_run_value(stpcpy(text, RUN)) + 1;
 	if (put_preload(text, find_value(envp, PRELOAD)))
 		scratch[kept++] = text;
-	if (*cuda_entry && !find_value(envp, CUDA))
-		scratch[kept++] = cuda_entry;
+	for (unsigned id = 0; id < CW_NR_PLUGINS; id++)
+		if (lacks_plugin(envp, id))
+			scratch[kept++] = plugin_entries[id];
 	scratch[kept] = NULL;
 	return scratch;
 }

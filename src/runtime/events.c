@@ -193,3 +193,24 @@ void cw_span_leave_slowly(void)
 	}
 	cw_lane_release(lane);
 }
+
+void cw_moment(const char *text, enum cw_point_kind kind, const double *value)
+{
+	struct cw_lane *lane = cw_gate_is_open() && !cw_runtime.no_regions ? cw_lane_claim() : NULL;
+
+	if (!lane)
+		return;
+
+	const struct cw_name *name = cw_lane_name(lane, CW_CATEGORY_REGION, text);
+
+	if (!name) {
+		cw_count_dropped(1);
+	} else if (value) {
+		struct cw_record_counter record = { .value = *value, .name = name->id };
+
+		cw_lane_put(lane, CW_DRAFT(CW_RECORD_COUNTER, record), CW_ORDINARY);
+	} else {
+		cw_lane_put_word(lane, CW_WORD_POINT + kind, name->id);
+	}
+	cw_lane_release(lane);
+}

@@ -76,6 +76,9 @@ CW_INLINE bool cw_lane_try_word(struct cw_lane *lane, uint32_t type, uint32_t na
 	return true;
 }
 
+/* A point of that kind, or, with `value`, a counter's value. */
+void cw_moment(const char *text, enum cw_point_kind kind, const double *value);
+
 /* Opens a span on the calling thread. The annotations are encoded, and may be empty. */
 void cw_span_enter_annotated(enum cw_category category, const char *text, const void *annotations,
                              size_t size);

@@ -26,6 +26,8 @@ struct module {
 	struct module *next;
 };
 
+_Atomic uint64_t cw_modules_nr_unloads;
+
 static struct module *_Atomic modules;
 static struct module *_Atomic hints[NR_HINTS];
 static uint64_t loader_entry, context_entry;
@@ -71,8 +73,10 @@ static void forget_unloaded(void)
 		cw_stream_put(&cw_runtime.process->definitions,
 		              CW_DRAFT(CW_RECORD_MODULE_GONE, record), CW_ESSENTIAL);
 	}
-	if (any)
+	if (any) {
 		cw_walk_forget_rules();
+		cw_modules_nr_unloads++;
+	}
 }
 
 static struct module *unused_module(void)

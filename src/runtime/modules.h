@@ -8,9 +8,11 @@
 
 #include "unwind/walk.h"
 
+extern _Atomic uint64_t cw_modules_nr_unloads __attribute__((visibility("hidden")));
+
 void cw_modules_setup(void);
 
-/* Both need every signal blocked, and are signal-safe. */
+/* Both are signal-safe. This one needs every signal blocked. */
 enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tables);
 /* Turns addresses into offsets in modules, which stay right whatever is unloaded later. */
 void cw_modules_resolve(uint64_t *frames, size_t count);

@@ -1,6 +1,7 @@
 #include "runtime/plugin.h"
 
 #include "runtime/events.h"
+#include "runtime/gpu_calls.h"
 
 static uint32_t name_id(enum cw_category category, const char *text)
 {
@@ -15,14 +16,37 @@ static uint32_t name_id(enum cw_category category, const char *text)
 	return name ? name->id : 0;
 }
 
-static void device_op(struct cw_record_device_op *op)
+static void put(const struct cw_draft *draft)
 {
 	struct cw_lane *lane = cw_lane_claim();
 
 	if (lane) {
-		cw_lane_put(lane, CW_DRAFT(CW_RECORD_DEVICE_OP, *op), CW_ORDINARY);
+		cw_lane_put(lane, draft, CW_ORDINARY);
 		cw_lane_release(lane);
 	}
+}
+
+static void define(const struct cw_draft *draft)
+{
+	if (cw_runtime_ready())
+		cw_define(draft);
+}
+
+static void mark(const char *text)
+{
+	cw_moment(text, CW_POINT_MARK, NULL);
+}
+
+static void call_exit(void)
+{
+	cw_span_leave();
+}
+
+static void backend_started(uint32_t backend)
+{
+	struct cw_record_id record = { .id = backend };
+
+	define(CW_DRAFT(CW_RECORD_BACKEND, record));
 }
 
 static void holds_events(bool holds)
@@ -35,8 +59,15 @@ static void holds_events(bool holds)
 
 const struct cw_plugin_api cw_plugin_api = {
 	.is_recording = cw_runtime_ready,
+	.is_on = cw_gate_is_open,
+	.settings = cw_settings,
 	.name = name_id,
-	.device_op = device_op,
+	.put = put,
+	.define = define,
+	.mark = mark,
+	.call_enter = cw_gpu_call_enter,
+	.call_exit = call_exit,
+	.backend_started = backend_started,
 	.holds_events = holds_events,
 	.dropped = cw_count_dropped,
 	.problem = cw_report_problem,

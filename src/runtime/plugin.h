@@ -1,15 +1,25 @@
 /* What the runtime offers to sources that are separate libraries, built along with it. */
 #pragma once
 
-#include "format/records.h"
+#include "runtime/stream.h"
 
 struct cw_plugin_api {
-	/* False if this process is not being recorded. */
+	/* False if this process is not being recorded. Then nothing else may be called. */
 	bool (*is_recording)(void);
+	/* Whether the calling thread's events are wanted just now. */
+	bool (*is_on)(void);
+	const struct cw_run_settings *(*settings)(void);
 	/* 0 if there is no room for a new name. */
 	uint32_t (*name)(enum cw_category category, const char *text);
-	/* The head need not be filled in. The recorder applies pauses, by the operation's start. */
-	void (*device_op)(struct cw_record_device_op *op);
+	/* Adds to the calling thread's events, whether or not recording is on. */
+	void (*put)(const struct cw_draft *draft);
+	void (*define)(const struct cw_draft *draft);
+	void (*mark)(const char *text);
+	/* A span for a call of a GPU's API. Returns what is_on() would. */
+	bool (*call_enter)(const char *name, uint64_t correlation, uint64_t bytes,
+	                   bool starts_work);
+	void (*call_exit)(void);
+	void (*backend_started)(uint32_t backend);
 	/* Whether a vendor's library has events that would be lost if the process ended now. */
 	void (*holds_events)(bool holds);
 	void (*dropped)(uint64_t count);

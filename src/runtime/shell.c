@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 
+#include "format/plugins.h"
 #include "runtime/environment.h"
 #include "runtime/real.h"
 #include "runtime/runtime.h"
@@ -34,7 +35,7 @@ static struct line wrap(const char *command)
 	char *scratch[cw_environment_scratch_slots(environ)];
 	char *const *envp = cw_environment_for_child(environ, scratch);
 
-	line.capacity = 4 * (strlen(command) + sizeof(scratch) + PATH_MAX);
+	line.capacity = 4 * (strlen(command) + sizeof(scratch) + CW_NR_PLUGINS * (size_t)PATH_MAX);
 	line.text = cw_runtime_pages(line.capacity);
 	if (!line.text)
 		return line;

@@ -125,6 +125,8 @@ static void end(void *value)
 	cw_lane_close(&thread->lanes[1]);
 	describe(thread, CW_RECORD_THREAD_END);
 	cw_stream_close(&thread->samples);
+	if (thread->launch_stacks)
+		cw_syscall(SYS_munmap, thread->launch_stacks, sizeof(*thread->launch_stacks));
 	if (cw_signals_thread_stop(thread))
 		release_thread(thread);
 	cw_mask_change(SIG_SETMASK, mask);

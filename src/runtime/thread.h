@@ -23,6 +23,13 @@ struct cw_lane {
 	uint8_t first_open_spans[CW_INLINE_SPAN_DEPTH];
 };
 
+/* Mapped when a thread first launches GPU work with --launch-stacks. */
+struct cw_launch_stacks {
+	struct cw_walker walker;
+	uint64_t frames[CW_MAX_STACK_FRAMES];
+	uint64_t hashes[CW_NR_STACK_SLOTS];
+};
+
 /* Sits at the top of the thread's signal stack. Zeroed by a fork, like struct cw_process. */
 struct cw_thread {
 	int32_t tid;
@@ -31,6 +38,7 @@ struct cw_thread {
 	/* The second serves the program's signal handlers when they interrupt the first. */
 	struct cw_lane lanes[2];
 	struct cw_walker walker;
+	struct cw_launch_stacks *launch_stacks;
 	union {
 		void *(*posix)(void *);
 		int (*c11)(void *);

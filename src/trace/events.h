@@ -1,6 +1,7 @@
 /* The events that every input yields, in batches. Times are nanoseconds since the trace began. */
 #pragma once
 
+#include "causeway/gpu.h"
 #include "format/vocabulary.h"
 
 /* A span on a thread, a range, or an operation on a device: its track says which. */
@@ -10,6 +11,13 @@ struct cw_span {
 	uint32_t name, parent; /* the name of the span directly around it, or 0 */
 	uint32_t track, depth;
 	const uint8_t *annotations; /* a blob that lasts as long as the batch, or NULL */
+
+	/* Of a GPU's operations and API calls; 0 elsewhere, and where unknown. */
+	uint64_t correlation; /* ties a call to its operations, in one process. Later calls have
+	                         more. */
+	uint64_t bytes;
+	uint32_t stack;                 /* that made the call */
+	uint32_t shape : 28, flags : 4; /* enum cw_gpu_operation_flag */
 };
 
 struct cw_sample {
@@ -29,12 +37,26 @@ struct cw_point {
 	uint32_t track, name, kind;
 };
 
+/*
+ * A call made its thread or a queue wait for earlier work. The queue waits from the operation
+ * with that correlation, or the next one, on.
+ */
+struct cw_wait {
+	uint64_t ns;
+	uint64_t correlation; /* the call's */
+	uint64_t up_to;       /* the correlation of the last call whose work is waited for */
+	uint32_t track;       /* the thread or queue that waits */
+	uint32_t device;      /* waited for; 0 for all that the process uses */
+	uint32_t queue;       /* a track of that device; 0 for all */
+};
+
 /* Put first in the consumer's own struct. Batches come in no order. NULL skips that kind. */
 struct cw_sink {
 	void (*spans)(struct cw_sink *sink, struct cw_span *spans, size_t count);
 	void (*samples)(struct cw_sink *sink, struct cw_sample *samples, size_t count);
 	void (*counters)(struct cw_sink *sink, struct cw_counter_value *values, size_t count);
 	void (*points)(struct cw_sink *sink, struct cw_point *points, size_t count);
+	void (*waits)(struct cw_sink *sink, struct cw_wait *waits, size_t count);
 };
 
 struct cw_annotation_view {

@@ -71,6 +71,8 @@ static void close_recording(struct cw_input *input)
 		cw_map_free(&file->processes);
 		cw_map_free(&file->tracks);
 		cw_map_free(&file->modules);
+		cw_map_free(&file->devices);
+		cw_vec_free(&file->shapes);
 		cw_vec_free(&file->names);
 		cw_vec_free(&file->locations);
 		cw_vec_free(&file->stacks);
@@ -177,7 +179,9 @@ static int add_file(struct cw_trace *trace, struct recording *recording, const c
 		bool is_growing = is_still_written(recording, fd);
 
 		cw_vec_push(&recording->files,
-		            (struct cw_recording_file){ .path = cw_strdup(path), .rank = -1 });
+		            (struct cw_recording_file){ .path = cw_strdup(path),
+		                                        .index = (uint32_t)recording->files.count,
+		                                        .rank = -1 });
 		scan_chunks(trace, recording, fd, header.header_bytes,
 		            (uint64_t)lseek(fd, 0, SEEK_END));
 		if (!cw_vec_last(&recording->files)->has_totals)

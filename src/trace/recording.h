@@ -17,10 +17,11 @@ uint64_t cw_recording_modified_ns(const char *path);
 struct cw_recording_file {
 	char *path;
 	uint64_t realtime_ns, offset_ns, end_ns;
+	uint32_t index;
 	int32_t rank;
 	bool has_totals, is_damaged;
-	struct cw_map processes, tracks, modules;
-	cw_u32_vec names, locations, stacks;
+	struct cw_map processes, tracks, modules, devices;
+	cw_u32_vec names, locations, stacks, shapes;
 	CW_VEC(const char *) strings;
 };
 

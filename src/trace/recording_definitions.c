@@ -75,6 +75,60 @@ static bool read_process(struct cw_trace *trace, struct cw_recording_file *file,
 	return id;
 }
 
+static uint32_t device_id(struct cw_trace *trace, struct cw_recording_file *file, uint64_t number)
+{
+	uint32_t id = cw_trace_device(trace, file->index, (uint32_t)number);
+
+	trace->devices.items[id].rank = file->rank;
+	cw_map_put(&file->devices, number + 1, id);
+	return id;
+}
+
+static bool read_device(struct cw_trace *trace, struct cw_recording_file *file,
+                        struct cw_cursor *in)
+{
+	uint32_t id = device_id(trace, file, cw_read_varint(in));
+	struct cw_device *device = &trace->devices.items[id];
+
+	device->backend = (enum cw_gpu_backend)cw_read_varint(in);
+	device->compute_units = (uint32_t)cw_read_varint(in);
+	device->wave_size = (uint32_t)cw_read_varint(in);
+	device->clock_mhz = (uint32_t)cw_read_varint(in);
+	device->shared_bytes = (uint32_t)cw_read_varint(in);
+	device->memory_bytes = cw_read_varint(in);
+	device->name = read_text(trace, in);
+	device->architecture = read_text(trace, in);
+	device->pci_address = read_text(trace, in);
+	return true;
+}
+
+static bool read_shape(struct cw_trace *trace, struct cw_recording_file *file, struct cw_cursor *in)
+{
+	uint64_t id = cw_read_varint(in);
+	uint32_t fields[CW_SHAPE_FIELDS];
+	struct cw_shape shape;
+
+	if (!is_next_id(file, file->shapes.count, id))
+		return false;
+	for (size_t i = 0; i < CW_COUNT(fields); i++)
+		fields[i] = (uint32_t)cw_read_varint(in);
+	memcpy(&shape, fields, sizeof(shape));
+	*cw_vec_at(&file->shapes, id) = cw_trace_shape(trace, &shape);
+	return true;
+}
+
+static bool read_code_object(struct cw_trace *trace, struct cw_recording_file *file,
+                             struct cw_cursor *in)
+{
+	struct cw_code_object object = { .process = process_id(trace, file, cw_read_varint(in)) };
+
+	object.device = (uint32_t)cw_map_get(&file->devices, cw_read_varint(in));
+	object.bytes = cw_read_varint(in);
+	object.uri = read_text(trace, in);
+	cw_vec_push(&trace->code_objects, object);
+	return true;
+}
+
 static bool read_track(struct cw_trace *trace, struct cw_recording_file *file, struct cw_cursor *in)
 {
 	uint64_t id = cw_read_varint(in), kind = cw_read_varint(in);
@@ -90,6 +144,7 @@ static bool read_track(struct cw_trace *trace, struct cw_recording_file *file, s
 	track.cpu_ns = cw_read_varint(in);
 	if (in->failed || kind >= CW_NR_TRACK_KINDS)
 		return false;
+	track.device = kind == CW_TRACK_QUEUE ? device_id(trace, file, track.device) : 0;
 	if (!cw_map_get(&file->tracks, id))
 		cw_map_put(&file->tracks, id, trace->tracks.count);
 	*cw_vec_at(&trace->tracks, cw_map_get(&file->tracks, id)) = track;
@@ -237,7 +292,8 @@ bool cw_read_definitions(struct cw_trace *trace, struct cw_recording_file *file,
 		[CW_ENTRY_MODULE] = read_module, [CW_ENTRY_LOCATIONS] = read_locations,
 		[CW_ENTRY_STACKS] = read_stacks, [CW_ENTRY_STRING] = read_string,
 		[CW_ENTRY_SYMBOL] = read_symbol, [CW_ENTRY_PROBLEM] = read_problem,
-		[CW_ENTRY_TOTALS] = read_totals,
+		[CW_ENTRY_TOTALS] = read_totals, [CW_ENTRY_DEVICE] = read_device,
+		[CW_ENTRY_SHAPE] = read_shape,   [CW_ENTRY_CODE_OBJECT] = read_code_object,
 	};
 	bool is_sound = true;
 

@@ -52,6 +52,23 @@ static const uint8_t *read_annotations(struct cw_cursor *in)
 	return cw_cursor_left(&bytes) ? blob : NULL;
 }
 
+/* A call of a GPU's API has one annotation, which holds the span's own fields. */
+static void read_span_annotations(const struct cw_recording_file *file, struct cw_cursor *in,
+                                  struct cw_span *span)
+{
+	span->annotations = read_annotations(in);
+
+	struct cw_cursor bytes = cw_annotations_of(span);
+
+	if (cw_read_varint(&bytes) || cw_read_varint(&bytes) != CW_VALUE_CALL)
+		return;
+	bytes = cw_read_blob(&bytes);
+	span->annotations = NULL;
+	span->correlation = cw_read_varint(&bytes);
+	span->stack = cw_recording_id(&file->stacks, cw_read_varint(&bytes));
+	span->bytes = cw_read_varint(&bytes);
+}
+
 /* Item 0 stands for "no parent". */
 static void read_inherited(const struct source *source, struct cw_cursor *in, uint64_t base_ns,
                            open_span_vec *open)
@@ -71,9 +88,10 @@ static void read_inherited(const struct source *source, struct cw_cursor *in, ui
 }
 
 /* The reader's hot loop. Takes up to BATCH steps, and returns the number of spans that ended. */
-static size_t read_steps(struct span_columns *columns, cw_u32_vec names, open_span_vec *open,
-                         struct cw_span *out)
+static size_t read_steps(struct span_columns *columns, const struct cw_recording_file *file,
+                         open_span_vec *open, struct cw_span *out)
 {
+	const cw_u32_vec names = file->names;
 	struct cw_cursor steps = columns->steps, times = columns->times;
 	struct open_span *bottom = open->items, *top = bottom + open->count - 1;
 	uint32_t track = columns->track, depth = columns->depth - 1;
@@ -102,7 +120,7 @@ static size_t read_steps(struct span_columns *columns, cw_u32_vec names, open_sp
 				                  depth + (uint32_t)(top - bottom),
 				                  NULL };
 			if (cw_unlikely(step == CW_STEP_LEAVE_ANNOTATED))
-				next->annotations = read_annotations(&columns->annotations);
+				read_span_annotations(file, &columns->annotations, next);
 			next += step != CW_STEP_ABANDON;
 			top--;
 		}
@@ -129,7 +147,7 @@ static void read_spans(const struct source *source, struct cw_cursor *in)
 	while (!in->failed && cw_cursor_left(&columns.steps)) {
 		cw_vec_reserve(&open, open.count + BATCH);
 		source->sink->spans(source->sink, batch,
-		                    read_steps(&columns, source->file->names, &open, batch));
+		                    read_steps(&columns, source->file, &open, batch));
 		if (columns.steps.failed || columns.annotations.failed ||
 		    open.count > CW_MAX_SPAN_DEPTH + 1)
 			cw_cursor_fail(in);
@@ -243,6 +261,57 @@ static void read_ranges(const struct source *source, struct cw_cursor *in)
 	}
 }
 
+static void read_operations(const struct source *source, struct cw_cursor *in)
+{
+	struct cw_span batch[BATCH];
+
+	for (uint64_t ns = source->file->offset_ns, correlation = 0; cw_cursor_left(in);) {
+		size_t count = 0;
+
+		for (; count < BATCH && cw_cursor_left(in); count += !in->failed) {
+			struct cw_span *span = &batch[count];
+
+			*span = (struct cw_span){ .track = read_series_head(
+							  source, in, 1 << CW_TRACK_QUEUE, &ns) };
+			span->correlation = correlation += (uint64_t)cw_read_zigzag(in);
+			span->start_ns = ns;
+			span->end_ns = ns + cw_read_varint(in) % MAX_NS;
+			span->name = read_name(source, in);
+			span->shape = cw_recording_id(&source->file->shapes, cw_read_varint(in));
+			span->bytes = cw_read_varint(in);
+			span->flags = (uint32_t)cw_read_varint(in);
+		}
+		source->sink->spans(source->sink, batch, count);
+	}
+}
+
+static void read_waits(const struct source *source, struct cw_cursor *in)
+{
+	struct cw_wait batch[BATCH];
+
+	for (uint64_t ns = source->file->offset_ns, correlation = 0; cw_cursor_left(in);) {
+		size_t count = 0;
+
+		for (; count < BATCH && cw_cursor_left(in); count += !in->failed) {
+			struct cw_wait *wait = &batch[count];
+
+			wait->track = read_series_head(
+				source, in, 1 << CW_TRACK_THREAD | 1 << CW_TRACK_QUEUE, &ns);
+			wait->ns = ns;
+			wait->correlation = correlation += (uint64_t)cw_read_zigzag(in);
+			wait->up_to = correlation + (uint64_t)cw_read_zigzag(in);
+			wait->device =
+				(uint32_t)cw_map_get(&source->file->devices, cw_read_varint(in));
+
+			uint64_t queue = cw_read_varint(in);
+
+			wait->queue =
+				queue ? (uint32_t)cw_map_get(&source->file->tracks, queue) : 0;
+		}
+		source->sink->waits(source->sink, batch, count);
+	}
+}
+
 bool cw_read_events(const struct cw_trace *trace, const struct cw_recording_file *file,
                     struct cw_cursor in, struct cw_sink *sink)
 {
@@ -263,6 +332,10 @@ bool cw_read_events(const struct cw_trace *trace, const struct cw_recording_file
 			read_points(&source, &body);
 		else if (kind == CW_ENTRY_RANGES && sink->spans)
 			read_ranges(&source, &body);
+		else if (kind == CW_ENTRY_OPERATIONS && sink->spans)
+			read_operations(&source, &body);
+		else if (kind == CW_ENTRY_WAITS && sink->waits)
+			read_waits(&source, &body);
 		is_sound &= !body.failed;
 	}
 	return (is_sound || file->is_damaged) && !in.failed;

@@ -119,6 +119,7 @@ static void filter_spans(struct cw_sink *sink, struct cw_span *spans, size_t cou
 DEFINE_FILTER(samples, cw_sample)
 DEFINE_FILTER(counters, cw_counter_value)
 DEFINE_FILTER(points, cw_point)
+DEFINE_FILTER(waits, cw_wait)
 
 void cw_selection_read(const struct cw_selection *selection, struct cw_sink *const *sinks,
                        size_t nr_sinks)
@@ -130,7 +131,8 @@ void cw_selection_read(const struct cw_selection *selection, struct cw_sink *con
 		filters[i] = (struct filter){ { sinks[i]->spans ? filter_spans : NULL,
 			                        sinks[i]->samples ? filter_samples : NULL,
 			                        sinks[i]->counters ? filter_counters : NULL,
-			                        sinks[i]->points ? filter_points : NULL },
+			                        sinks[i]->points ? filter_points : NULL,
+			                        sinks[i]->waits ? filter_waits : NULL },
 			                      selection,
 			                      sinks[i] };
 		heads[i] = selection->is_partial ? &filters[i].sink : sinks[i];

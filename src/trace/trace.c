@@ -4,6 +4,7 @@
 
 #define MAX_READERS 16u
 #define MAX_PROBLEMS 1000u
+#define MAX_SHAPES (1u << 28)
 
 const char *cw_category_name(enum cw_category category)
 {
@@ -32,6 +33,12 @@ static uint32_t string_id(struct cw_trace *trace, const char *text)
 	return cw_intern_text(&trace->strings, text, NULL);
 }
 
+static struct cw_device bare_device(uint32_t number)
+{
+	return (struct cw_device){ number, .rank = -1, .name = "", .architecture = "",
+		                   .pci_address = "" };
+}
+
 void cw_trace_init(struct cw_trace *trace, const char *path)
 {
 	*trace = (struct cw_trace){ .command = "", .host = "", .is_complete = true };
@@ -47,6 +54,9 @@ void cw_trace_init(struct cw_trace *trace, const char *path)
 	cw_vec_push(&trace->frames, (struct cw_frame){ .file = "" });
 	cw_vec_push(&trace->locations, (struct cw_location){ .nr_frames = 1 });
 	cw_vec_push(&trace->stacks, (struct cw_stack){ 0 });
+	cw_vec_push(&trace->devices, bare_device(0));
+	cw_vec_push(&trace->shapes, (struct cw_shape){ 0 });
+	cw_vec_push(&trace->code_objects, (struct cw_code_object){ .uri = "" });
 }
 
 void cw_trace_close(struct cw_trace *trace)
@@ -62,6 +72,11 @@ void cw_trace_close(struct cw_trace *trace)
 	cw_vec_free(&trace->frames);
 	cw_vec_free(&trace->locations);
 	cw_vec_free(&trace->stacks);
+	cw_vec_free(&trace->devices);
+	cw_vec_free(&trace->shapes);
+	cw_vec_free(&trace->code_objects);
+	cw_intern_free(&trace->shape_ids);
+	cw_map_free(&trace->device_ids);
 	cw_intern_free(&trace->strings);
 	cw_intern_free(&trace->problem_texts);
 	cw_map_free(&trace->name_ids);
@@ -146,6 +161,27 @@ uint32_t cw_trace_function(struct cw_trace *trace, struct cw_function function)
 	function.name = cw_intern_get(&trace->strings, string);
 	if (id == trace->functions.count)
 		cw_vec_push(&trace->functions, function);
+	return id;
+}
+
+uint32_t cw_trace_device(struct cw_trace *trace, uint32_t owner, uint32_t number)
+{
+	uint32_t id = find_id(&trace->device_ids, cw_map_key(owner, number), trace->devices.count);
+
+	if (id == trace->devices.count)
+		cw_vec_push(&trace->devices, bare_device(number));
+	return id;
+}
+
+uint32_t cw_trace_shape(struct cw_trace *trace, const struct cw_shape *shape)
+{
+	if (trace->shapes.count == MAX_SHAPES)
+		return 0;
+
+	uint32_t id = cw_intern_bytes(&trace->shape_ids, shape, sizeof(*shape), NULL);
+
+	if (id == trace->shapes.count)
+		cw_vec_push(&trace->shapes, *shape);
 	return id;
 }
 

@@ -23,9 +23,25 @@ struct cw_track {
 	enum cw_track_kind kind;
 	uint32_t process; /* 0 for the machine's counters */
 	uint32_t number;  /* a thread's or a queue's */
-	uint32_t device;
+	uint32_t device;  /* a queue's */
 	const char *name, *unit;
 	uint64_t start_ns, end_ns, cpu_ns;
+};
+
+/* A GPU of one rank. What is unknown is 0 or "". */
+struct cw_device {
+	uint32_t number; /* by which users know it */
+	int32_t rank;    /* -1 if unknown */
+	enum cw_gpu_backend backend;
+	const char *name, *architecture, *pci_address;
+	uint32_t compute_units, wave_size, clock_mhz, shared_bytes;
+	uint64_t memory_bytes;
+};
+
+struct cw_code_object {
+	uint32_t process, device;
+	uint64_t bytes;
+	const char *uri;
 };
 
 struct cw_span_name {
@@ -105,13 +121,16 @@ struct cw_trace {
 	CW_VEC(struct cw_frame) frames;
 	CW_VEC(struct cw_location) locations;
 	CW_VEC(struct cw_stack) stacks;
+	CW_VEC(struct cw_device) devices;
+	CW_VEC(struct cw_shape) shapes;
+	CW_VEC(struct cw_code_object) code_objects;
 
 	struct cw_input *input;
 	void (*progress)(size_t done, size_t total); /* may be NULL */
 
 	/* For building the tables. */
-	struct cw_intern strings, problem_texts;
-	struct cw_map name_ids, module_ids, function_ids;
+	struct cw_intern strings, problem_texts, shape_ids;
+	struct cw_map name_ids, module_ids, function_ids, device_ids;
 	pthread_mutex_t problem_lock;
 };
 
@@ -132,6 +151,12 @@ void cw_trace_problem(struct cw_trace *trace, bool events_lost, const char *form
 
 const char *cw_category_name(enum cw_category category);
 const char *cw_marker_name(enum cw_marker marker);
+
+/* Kernels, copies and memsets: what keeps a device busy. */
+static inline bool cw_category_is_gpu_work(enum cw_category category)
+{
+	return category >= CW_CATEGORY_KERNEL && category <= CW_CATEGORY_MEMSET;
+}
 
 static inline const struct cw_location *cw_stack_location(const struct cw_trace *trace,
                                                           uint32_t stack)
@@ -163,3 +188,7 @@ const char *cw_trace_text(struct cw_trace *trace, struct cw_cursor bytes);
 uint32_t cw_trace_name(struct cw_trace *trace, enum cw_category category, const char *text);
 uint32_t cw_trace_module(struct cw_trace *trace, const char *path, const char *build_id);
 uint32_t cw_trace_function(struct cw_trace *trace, struct cw_function function);
+/* `owner` keeps the devices of different ranks or hosts apart. The caller describes it further. */
+uint32_t cw_trace_device(struct cw_trace *trace, uint32_t owner, uint32_t number);
+/* 0 once there are more than a span can name. */
+uint32_t cw_trace_shape(struct cw_trace *trace, const struct cw_shape *shape);

@@ -143,46 +143,24 @@ static void range_end(cw_range range)
 		cw_gate_capture_end();
 }
 
-/* A point of that kind, or a counter's value. */
-static void mark(const char *text, enum cw_point_kind kind, const double *value)
-{
-	struct cw_lane *lane = cw_gate_is_open() ? claim_lane() : NULL;
-
-	if (!lane)
-		return;
-
-	const struct cw_name *name = cw_lane_name(lane, CW_CATEGORY_REGION, text);
-
-	if (!name) {
-		cw_count_dropped(1);
-	} else if (value) {
-		struct cw_record_counter record = { .value = *value, .name = name->id };
-
-		cw_lane_put(lane, CW_DRAFT(CW_RECORD_COUNTER, record), CW_ORDINARY);
-	} else {
-		cw_lane_put_word(lane, CW_WORD_POINT + kind, name->id);
-	}
-	cw_lane_release(lane);
-}
-
 static void counter(const char *name, double value)
 {
-	mark(name, CW_POINT_PROGRESS, &value);
+	cw_moment(name, CW_POINT_PROGRESS, &value);
 }
 
 static void progress(const char *name)
 {
-	mark(name, CW_POINT_PROGRESS, NULL);
+	cw_moment(name, CW_POINT_PROGRESS, NULL);
 }
 
 static void latency_begin(const char *name)
 {
-	mark(name, CW_POINT_LATENCY_BEGIN, NULL);
+	cw_moment(name, CW_POINT_LATENCY_BEGIN, NULL);
 }
 
 static void latency_end(const char *name)
 {
-	mark(name, CW_POINT_LATENCY_END, NULL);
+	cw_moment(name, CW_POINT_LATENCY_END, NULL);
 }
 
 const struct cw_api cw_runtime_api = {

@@ -1,0 +1,161 @@
+/* Starting, flushing and finishing the back ends and the tools. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "runtime/plugin.h"
+#include "sources/device/observer.h"
+
+#define FLUSH_PERIOD_NS (100 * CW_NS_PER_MS)
+
+const struct cw_device_observer *cw_device_observer;
+
+static const struct cw_device_backend *_Atomic backends[CW_GPU_OPENCL + 1];
+static pid_t owner;
+static pthread_t flusher;
+static _Atomic bool wants_flusher, has_flusher;
+static sem_t stop_flushing;
+
+void cw_device_problem(bool events_lost, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	cw_plugin_api.problem(events_lost, text);
+}
+
+void cw_device_dropped(uint64_t count)
+{
+	if (count)
+		cw_plugin_api.dropped(count);
+}
+
+void cw_device_note_thread(bool has_started)
+{
+	cw_device_tell(thread, has_started);
+}
+
+int cw_device_create_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *data)
+{
+	sigset_t all, old;
+
+	cw_device_note_thread(false);
+	/* None of the program's signals may land on our thread. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+
+	int failure = pthread_create(thread, NULL, run, data);
+
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (!failure)
+		pthread_setname_np(*thread, name);
+	cw_device_note_thread(true);
+	return failure;
+}
+
+void cw_device_flush(void)
+{
+	for (size_t id = 0; getpid() == owner && id < CW_COUNT(backends); id++) {
+		const struct cw_device_backend *backend = backends[id];
+
+		if (backend && backend->flush)
+			backend->flush();
+	}
+}
+
+static void *flush_regularly(void *unused)
+{
+	for (;;) {
+		struct timespec deadline =
+			cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + FLUSH_PERIOD_NS);
+
+		if (!sem_timedwait(&stop_flushing, &deadline))
+			return NULL;
+		cw_device_flush();
+	}
+}
+
+static void finish(void)
+{
+	static _Atomic bool has_finished;
+
+	/* A forked child has none of the vendor's threads, and would wait for them for ever. */
+	if (getpid() != owner || atomic_exchange(&has_finished, true))
+		return;
+	sem_post(&stop_flushing);
+	if (has_flusher && !pthread_equal(flusher, pthread_self()))
+		pthread_join(flusher, NULL);
+	for (size_t id = 0; id < CW_COUNT(backends); id++) {
+		const struct cw_device_backend *backend = atomic_exchange(&backends[id], NULL);
+
+		if (backend && backend->finish)
+			backend->finish();
+	}
+	if (wants_flusher)
+		cw_plugin_api.holds_events(false);
+	cw_device_tell(finish);
+}
+
+static void finish_at_exit(void)
+{
+	atexit(finish);
+	at_quick_exit(finish);
+}
+
+void cw_device_add_backend(const struct cw_device_backend *backend)
+{
+	/* This may be a child that was forked when its parent had used only markers. */
+	owner = getpid();
+	backends[backend->id] = backend;
+	cw_plugin_api.backend_started(backend->id);
+	if (backend->flush && !atomic_exchange(&wants_flusher, true)) {
+		cw_plugin_api.holds_events(true);
+		has_flusher =
+			!cw_device_create_thread(&flusher, "cw-gpu-flush", flush_regularly, NULL);
+	}
+	finish_at_exit();
+}
+
+static void load_tools(const char *paths)
+{
+	/* Our run path finds it. */
+	void *host = dlopen(CW_TOOL_HOST_FILE, RTLD_NOW);
+	__typeof__(cw_tool_host_start) *start =
+		host ? (__typeof__(start))dlsym(host, "cw_tool_host_start") : NULL;
+
+	if (!start) {
+		cw_device_problem(false, "no tool could be loaded: %s", dlerror());
+		return;
+	}
+	cw_device_observer = start(paths);
+	finish_at_exit();
+}
+
+bool cw_device_start(void)
+{
+	/* Recursive, since a tool may itself use a GPU's API as it starts. */
+	static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+	int kept_errno = errno;
+
+	if (!&cw_plugin_api || !cw_plugin_api.is_recording())
+		return false;
+	pthread_mutex_lock(&lock);
+	if (!owner) {
+		owner = getpid();
+		sem_init(&stop_flushing, 0, 0);
+		if (*cw_plugin_api.settings()->tools)
+			load_tools(cw_plugin_api.settings()->tools);
+	}
+	pthread_mutex_unlock(&lock);
+	errno = kept_errno;
+	return true;
+}

@@ -60,6 +60,7 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	options->settings.drop_when_full = settings->on_full;
 	options->settings.no_regions = dropped & CW_SOURCE_REGIONS;
 	options->no_metrics = dropped & CW_SOURCE_METRICS;
+	options->settings.python.is_off = dropped & CW_SOURCE_PYTHON;
 	options->dropped_plugins = dropped / CW_SOURCE_FIRST_PLUGIN;
 	options->settings.all_gpu_calls = settings->gpu_calls;
 	if (dropped & CW_SOURCE_SAMPLER)

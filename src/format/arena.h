@@ -13,7 +13,7 @@
 #include "base/cpu.h"
 #include "format/vocabulary.h"
 
-#define CW_ARENA_VERSION 2u
+#define CW_ARENA_VERSION 3u
 /* Segment 0 has this size, small for the sake of mlockall(). Each further one doubles the total. */
 #define CW_ARENA_FIRST_SEGMENT_PAGES 256u
 #define CW_ARENA_SEGMENTS 17u
@@ -28,6 +28,10 @@ enum cw_gate {
 	CW_GATE_FINISHED = 4,
 };
 
+struct cw_python_settings {
+	bool is_off, shows_plumbing;
+};
+
 /* Fixed before the program starts. */
 struct cw_run_settings {
 	uint64_t period_ns; /* 0: no sampling */
@@ -40,6 +44,7 @@ struct cw_run_settings {
 	bool use_cpu_ticks; /* else CLOCK_MONOTONIC */
 	bool no_regions;
 	bool launch_stacks, all_gpu_calls;
+	struct cw_python_settings python;
 	char capture_name[1024];
 	char tools[2048]; /* a line for each one's path */
 };

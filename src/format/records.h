@@ -52,6 +52,7 @@ enum cw_record_kind {
 	CW_RECORD_BACKEND,
 	CW_RECORD_AGENT,
 	CW_RECORD_CODE_OBJECT,
+	CW_RECORD_PYTHON_SITE,
 	/* In a thread's streams */
 	CW_RECORD_THREAD,
 	CW_RECORD_THREAD_END,
@@ -199,6 +200,26 @@ struct cw_record_sample {
 	uint32_t cost_ticks; /* in our handler since the last; 0 unless a signal took this one */
 };
 
+struct cw_address_range {
+	uint64_t start, end;
+};
+
+/* A process's CPython. */
+struct cw_python_interpreter {
+	uint64_t code_type;
+	struct cw_address_range loop; /* the evaluation loop's code */
+	/* What is left out of a stack that has Python frames: its own code, and our hook's. */
+	struct cw_address_range plumbing, tracer;
+	uint32_t minor;
+};
+
+/* What a Python frame stands for. Then the function, a NUL and the file. */
+struct cw_record_python_site {
+	struct cw_record head;
+	uint64_t frame;
+	uint32_t line;
+};
+
 /* The records of GPUs follow causeway/gpu.h, with ids in place of pointers. */
 
 struct cw_record_agent {
@@ -247,10 +268,22 @@ struct cw_record_allocation {
 };
 
 /*
- * A frame is an offset in a module, a marker (values below CW_NR_MARKERS), or a bare address.
+ * A frame is an offset in a module, the key of a Python site, a marker (values below
+ * CW_NR_MARKERS), or a bare address.
  * Return addresses have had 1 taken off, so that they lie in the call instruction.
  */
 #define CW_FRAME_IN_MODULE (UINT64_C(1) << 63)
+#define CW_FRAME_IN_PYTHON (UINT64_C(1) << 62)
+
+static inline uint64_t cw_frame_of_python(uint64_t key)
+{
+	return CW_FRAME_IN_PYTHON | key >> 2;
+}
+
+static inline bool cw_frame_is_python(uint64_t frame)
+{
+	return frame >> 62 == 1;
+}
 
 static inline uint64_t cw_frame_in_module(uint32_t module, uint32_t offset)
 {

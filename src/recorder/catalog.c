@@ -125,8 +125,10 @@ static struct cw_module_file *add_module(struct cw_catalog *catalog,
 	memcpy(file->build_id, record->build_id, file->build_id_bytes);
 	/* Past a share of our descriptors, files are opened by name when needed. */
 	getrlimit(RLIMIT_NOFILE, &limit);
-	file->fd =
-		*path == '/' && file->id < limit.rlim_cur / 4 ? open_module(record, path, pid) : -1;
+	file->is_source = !record->end;
+	file->fd = *path == '/' && !file->is_source && file->id < limit.rlim_cur / 4
+	                   ? open_module(record, path, pid)
+	                   : -1;
 	cw_vec_push(&catalog->modules, file);
 	cw_buf_varint(&catalog->body, file->id);
 	cw_buf_text(&catalog->body, file->path);
@@ -154,6 +156,15 @@ struct cw_module_file *cw_catalog_module(struct cw_catalog *catalog,
 	return is_new ? add_module(catalog, record, path, pid) : catalog->modules.items[id - 1];
 }
 
+struct cw_module_file *cw_catalog_source_file(struct cw_catalog *catalog, const char *path)
+{
+	bool is_new;
+	uint32_t id = cw_intern_text(&catalog->module_keys, path, &is_new);
+
+	return is_new ? add_module(catalog, &(struct cw_record_module){ 0 }, path, 0)
+	              : catalog->modules.items[id - 1];
+}
+
 static uint32_t location_id(struct cw_catalog *catalog, uint64_t frame)
 {
 	uint32_t id = (uint32_t)cw_map_get(&catalog->locations, frame),
@@ -168,10 +179,17 @@ static uint32_t location_id(struct cw_catalog *catalog, uint64_t frame)
 		cw_buf_varint(&catalog->new_locations, id);
 	cw_buf_varint(&catalog->new_locations, module);
 	cw_buf_varint(&catalog->new_locations, address);
-	if (module)
+	if (module && !catalog->modules.items[module - 1]->is_source)
 		cw_symbolizer_request(catalog->symbolizer, id, catalog->modules.items[module - 1],
 		                      address);
 	return id;
+}
+
+void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const char *function,
+                           uint32_t line)
+{
+	cw_symbolizer_dictate(catalog->symbolizer, location_id(catalog, frame),
+	                      catalog->modules.items[cw_frame_module(frame) - 1], function, line);
 }
 
 uint32_t cw_catalog_stack(struct cw_catalog *catalog, uint32_t parent, uint64_t frame)

@@ -17,7 +17,7 @@ struct cw_catalog {
 	cw_buf entries; /* not yet written */
 	cw_buf body;    /* scratch, for whoever builds an entry */
 	struct cw_symbolizer *symbolizer;
-	struct cw_intern names, module_keys, problems, shapes;
+	struct cw_intern names, module_keys, problems, shapes, sites;
 	CW_VEC(struct cw_module_file *) modules; /* by id, less 1 */
 	struct cw_map locations, stacks;
 	cw_buf new_locations, new_stacks;
@@ -37,6 +37,10 @@ uint32_t cw_catalog_shape(struct cw_catalog *catalog, const struct cw_shape *sha
 struct cw_module_file *cw_catalog_module(struct cw_catalog *catalog,
                                          const struct cw_record_module *record, const char *path,
                                          int pid);
+/* A module that is no object file, and whose frames are named by cw_catalog_name_frame(). */
+struct cw_module_file *cw_catalog_source_file(struct cw_catalog *catalog, const char *path);
+void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const char *function,
+                           uint32_t line);
 /* `frame` is as in format/records.h, but with the catalog's module id. */
 uint32_t cw_catalog_stack(struct cw_catalog *catalog, uint32_t parent, uint64_t frame);
 /* Repeats are left out, and so is all but a last word once there are very many. */

@@ -4,6 +4,7 @@
 #include "binary/demangle.h"
 #include "recorder/devices.h"
 #include "recorder/plugins.h"
+#include "recorder/python_sites.h"
 #include "recorder/server.h"
 
 /* Ids come from a counter in the arena. One further ahead than this was scribbled. */
@@ -329,6 +330,8 @@ bool cw_take_definition(struct cw_recorder *recorder, uint32_t id, const struct 
 		return cw_take_agent(recorder, image, &record->agent);
 	case CW_RECORD_CODE_OBJECT:
 		return cw_take_code_object(recorder, image, record);
+	case CW_RECORD_PYTHON_SITE:
+		return cw_take_python_site(recorder, record);
 	default:
 		return false;
 	}

@@ -19,6 +19,7 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_BACKEND] = sizeof(struct cw_record_id),
 	[CW_RECORD_AGENT] = sizeof(struct cw_record_agent),
 	[CW_RECORD_CODE_OBJECT] = sizeof(struct cw_record_code_object),
+	[CW_RECORD_PYTHON_SITE] = sizeof(struct cw_record_python_site),
 	[CW_RECORD_THREAD] = sizeof(struct cw_record_thread),
 	[CW_RECORD_THREAD_END] = sizeof(struct cw_record_thread),
 	[CW_RECORD_CLOCK] = sizeof(struct cw_record),

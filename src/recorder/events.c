@@ -24,6 +24,15 @@ size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread
 	return 1;
 }
 
+static uint64_t catalog_frame(const struct cw_recorder *recorder, uint64_t frame)
+{
+	uint32_t module = cw_recorder_id(&recorder->modules, cw_frame_module(frame));
+
+	if (cw_frame_is_python(frame))
+		return cw_map_get(&recorder->python_frames, frame);
+	return module ? cw_frame_in_module(module, (uint32_t)frame) : frame & ~CW_FRAME_IN_MODULE;
+}
+
 /* Successive samples share most of their frames, so only the rest is looked up. */
 static uint32_t intern_stack(struct cw_recorder *recorder, struct cw_task_thread *thread,
                              const uint64_t *frames, size_t count)
@@ -32,13 +41,11 @@ static uint32_t intern_stack(struct cw_recorder *recorder, struct cw_task_thread
 
 	for (size_t depth = 0; depth < count; depth++) {
 		uint64_t frame = frames[count - 1 - depth];
-		uint32_t module = cw_recorder_id(&recorder->modules, cw_frame_module(frame));
 
-		frame = module ? cw_frame_in_module(module, (uint32_t)frame)
-		               : frame & ~CW_FRAME_IN_MODULE;
 		if (depth >= thread->last_stack.count ||
 		    thread->last_stack.items[depth].frame != frame) {
-			stack = cw_catalog_stack(&recorder->catalog, stack, frame);
+			stack = cw_catalog_stack(&recorder->catalog, stack,
+			                         catalog_frame(recorder, frame));
 			thread->last_stack.count = depth;
 			cw_vec_push(&thread->last_stack, (struct cw_known_frame){ frame, stack });
 		}

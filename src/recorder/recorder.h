@@ -71,6 +71,7 @@ struct cw_recorder {
 	bool is_finishing;
 	CW_VEC(struct cw_watched_block) blocks; /* in the order that they were opened */
 	cw_u32_vec names, modules;              /* from the runtime's ids to the catalog's */
+	struct cw_map python_frames;            /* likewise */
 	CW_VEC(struct cw_awaited_fork) forks;
 	CW_VEC(struct cw_task_device *) devices; /* those in use */
 	cw_switch_history captures;

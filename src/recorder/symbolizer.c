@@ -14,6 +14,8 @@ struct request {
 	uint32_t location;
 	struct cw_module_file *file;
 	uint64_t address;
+	char *function; /* with the line: the answer, for a source file */
+	uint32_t line;
 };
 
 typedef CW_VEC(struct request) request_vec;
@@ -83,6 +85,21 @@ static void open_symbols(struct cw_symbolizer *symbolizer, struct cw_module_file
 	free(problem);
 }
 
+static void take_dictation(struct cw_symbolizer *symbolizer, const struct request *request)
+{
+	const uint32_t fields[] = { request->location,
+		                    true,
+		                    1,
+		                    string_id(symbolizer, request->function),
+		                    string_id(symbolizer, request->file->path),
+		                    request->line };
+
+	for (size_t i = 0; i < CW_COUNT(fields); i++)
+		cw_buf_varint(&symbolizer->body, fields[i]);
+	cw_entry_append(&symbolizer->entries, CW_ENTRY_SYMBOL, &symbolizer->body);
+	free(request->function);
+}
+
 static void answer(struct cw_symbolizer *symbolizer, const struct request *request)
 {
 	cw_buf *body = &symbolizer->body;
@@ -112,7 +129,7 @@ static void answer_all(struct cw_symbolizer *symbolizer)
 	symbolizer->requests = (request_vec){ 0 };
 	pthread_mutex_unlock(&symbolizer->lock);
 	cw_vec_each(request, &batch)
-		answer(symbolizer, request);
+		(request->function ? take_dictation : answer)(symbolizer, request);
 	pthread_mutex_lock(&symbolizer->lock);
 	cw_buf_append(&symbolizer->answers, symbolizer->entries.items, symbolizer->entries.count);
 	symbolizer->entries.count = 0;
@@ -149,19 +166,31 @@ static bool start_thread(struct cw_symbolizer *symbolizer)
 	return !result;
 }
 
-void cw_symbolizer_request(struct cw_symbolizer *symbolizer, uint32_t location,
-                           struct cw_module_file *file, uint64_t address)
+static void ask(struct cw_symbolizer *symbolizer, struct request request)
 {
 	if (!symbolizer->has_thread)
 		symbolizer->has_thread = start_thread(symbolizer);
 	pthread_mutex_lock(&symbolizer->lock);
-	cw_vec_push(&symbolizer->requests, (struct request){ location, file, address });
+	cw_vec_push(&symbolizer->requests, request);
 	symbolizer->nr_unanswered++;
 	if (symbolizer->has_thread)
 		pthread_cond_broadcast(&symbolizer->changed);
 	else
 		answer_all(symbolizer);
 	pthread_mutex_unlock(&symbolizer->lock);
+}
+
+void cw_symbolizer_request(struct cw_symbolizer *symbolizer, uint32_t location,
+                           struct cw_module_file *file, uint64_t address)
+{
+	ask(symbolizer, (struct request){ location, file, address });
+}
+
+void cw_symbolizer_dictate(struct cw_symbolizer *symbolizer, uint32_t location,
+                           struct cw_module_file *file, const char *function, uint32_t line)
+{
+	ask(symbolizer,
+	    (struct request){ location, file, .function = cw_strdup(function), .line = line });
 }
 
 void cw_symbolizer_collect(struct cw_symbolizer *symbolizer, cw_buf *entries, bool wait)

@@ -10,6 +10,7 @@ struct cw_module_file {
 	char *path;
 	uint8_t build_id[CW_MAX_BUILD_ID_BYTES];
 	uint32_t build_id_bytes;
+	bool is_source; /* of interpreted code */
 	/* The symbolizer's from its first request on. */
 	int fd;
 	bool was_opened;
@@ -21,5 +22,8 @@ struct cw_symbolizer;
 struct cw_symbolizer *cw_symbolizer_new(const char *debug_folders);
 void cw_symbolizer_request(struct cw_symbolizer *symbolizer, uint32_t location,
                            struct cw_module_file *file, uint64_t address);
+/* For a location in a source file, whose answer is known. */
+void cw_symbolizer_dictate(struct cw_symbolizer *symbolizer, uint32_t location,
+                           struct cw_module_file *file, const char *function, uint32_t line);
 /* Appends the entries that are ready: all that were asked for, if `wait`. */
 void cw_symbolizer_collect(struct cw_symbolizer *symbolizer, cw_buf *entries, bool wait);

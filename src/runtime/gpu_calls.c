@@ -48,7 +48,8 @@ static uint32_t define_stack(struct cw_thread *thread, struct cw_lane *lane)
 		return 0;
 	cw_registers_here(&registers);
 
-	size_t count = cw_walk(&stacks->walker, &registers, stacks->frames);
+	size_t count = cw_stack_take(&stacks->walker, &registers, &stacks->scratch,
+	                             CW_STACK_OF_LAUNCH, stacks->frames);
 	/* What is unloaded may be replaced by other code at the same addresses. */
 	uint64_t hash = hash_frames(stacks->frames, count) + 2 * cw_modules_nr_unloads;
 	struct cw_record_id record = { .id = (hash >> 32) % CW_NR_STACK_SLOTS };

@@ -151,3 +151,47 @@ size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacit
 		path[used++] = *name++;
 	return used;
 }
+
+/* The loader has added the bias to these entries, unless they are read-only as the vDSO's are. */
+static const void *dynamic_table(const struct link_map *map, int64_t tag)
+{
+	for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+		if (entry->d_tag == tag)
+			return (const void *)(entry->d_un.d_ptr +
+			                      (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0));
+	return NULL;
+}
+
+struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name)
+{
+	const struct {
+		uint32_t nr_buckets, first_symbol, nr_filter_words, filter_shift;
+		uint64_t filter[];
+	} *table = dynamic_table(map, DT_GNU_HASH);
+	const Elf64_Sym *symbols = dynamic_table(map, DT_SYMTAB);
+	const char *names = dynamic_table(map, DT_STRTAB);
+	struct cw_address_range found = { 0 };
+	uint32_t hash = 5381;
+
+	if (!table || !symbols || !names || !table->nr_buckets)
+		return found;
+	for (const char *at = name; *at; at++)
+		hash = hash * 33 + (uint8_t)*at;
+
+	const uint32_t *buckets = (const uint32_t *)(table->filter + table->nr_filter_words);
+	const uint32_t *hashes = buckets + table->nr_buckets;
+
+	/* The lowest bit of a hash marks the end of its chain. */
+	for (uint32_t i = buckets[hash % table->nr_buckets]; i && i >= table->first_symbol; i++) {
+		uint32_t theirs = hashes[i - table->first_symbol];
+
+		if ((theirs ^ hash) <= 1 && symbols[i].st_shndx != SHN_UNDEF &&
+		    !strcmp(names + symbols[i].st_name, name)) {
+			found.start = map->l_addr + symbols[i].st_value;
+			found.end = found.start + symbols[i].st_size;
+		}
+		if (found.start || theirs & 1)
+			break;
+	}
+	return found;
+}

@@ -13,3 +13,5 @@ bool cw_loaded_elf_describe(const struct link_map *map, struct cw_record_module 
 size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacity);
 /* Tells this object from another that is loaded at the same address later; 0 if unreadable. */
 uint64_t cw_loaded_elf_fingerprint(uint64_t header);
+/* Where a symbol is that the object itself defines and exports; zeroes if there is none. */
+struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name);

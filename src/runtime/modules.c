@@ -6,6 +6,7 @@
 #include "runtime/loaded_elf.h"
 #include "runtime/lock.h"
 #include "runtime/real.h"
+#include "runtime/source.h"
 #include "runtime/stream.h"
 #include "unwind/probe.h"
 
@@ -68,6 +69,8 @@ static void forget_unloaded(void)
 
 		if (!module->end || is_loaded(module))
 			continue;
+		cw_sources_each(module_gone,
+		                (struct cw_address_range){ module->start, module->end });
 		module->end = 0;
 		any = true;
 		cw_stream_put(&cw_runtime.process->definitions,
@@ -107,7 +110,7 @@ static void add(const struct link_map *map, bool is_permanent)
 		return;
 	record.id = ++cw_runtime.control->last_module;
 
-	size_t length = cw_loaded_elf_path(map, path, sizeof(path));
+	size_t length = cw_loaded_elf_path(map, path, sizeof(path) - 1);
 
 	if (!cw_stream_put(&cw_runtime.process->definitions,
 	                   CW_DRAFT_WITH(CW_RECORD_MODULE, record, path, length), CW_ESSENTIAL))
@@ -123,6 +126,9 @@ static void add(const struct link_map *map, bool is_permanent)
 		                               .hdr = (const uint8_t *)record.eh_frame_hdr,
 		                               .hdr_address = record.eh_frame_hdr };
 	module->end = record.end;
+	path[length] = 0;
+	cw_sources_each(module_added, map, (struct cw_address_range){ record.start, record.end },
+	                path);
 }
 
 static void add_all(bool is_permanent)
@@ -191,7 +197,7 @@ void cw_modules_resolve(uint64_t *frames, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		uint64_t pc = frames[i];
 
-		if (pc < CW_NR_MARKERS)
+		if (pc < CW_NR_MARKERS || cw_frame_is_python(pc))
 			continue;
 		/* No call pushed that address, so the byte before it is in another function. */
 		pc += pc + 1 == context_entry;

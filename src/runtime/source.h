@@ -1,6 +1,10 @@
 /* A source of events inside the process. src/sources/table.c lists them. Any hook may be NULL. */
 #pragma once
 
+#include <link.h>
+
+#include "format/records.h"
+
 struct cw_source {
 	/* In each new image, forked ones too, while it has one thread. */
 	void (*start)(void);
@@ -9,14 +13,18 @@ struct cw_source {
 	void (*thread_stop)(void);
 	/* The calling thread is about to exec or exit: write what is held back. It may run on. */
 	void (*settle)(void);
+	/* Both may run in our signal handler, and hold the lock on definitions. */
+	void (*module_added)(const struct link_map *map, struct cw_address_range code,
+	                     const char *path);
+	void (*module_gone)(struct cw_address_range code);
 };
 
 /* Ends with NULL. */
 extern const struct cw_source *const cw_sources[];
 
-#define cw_sources_each(hook)                                                               \
+#define cw_sources_each(hook, ...)                                                          \
 	do {                                                                                \
 		for (const struct cw_source *const *source = cw_sources; *source; source++) \
 			if ((*source)->hook)                                                \
-				(*source)->hook();                                          \
+				(*source)->hook(__VA_ARGS__);                               \
 	} while (0)

@@ -165,6 +165,21 @@ void cw_post(const struct cw_draft *draft)
 	cw_stream_close(&stream);
 }
 
+void cw_define_at_once(const struct cw_draft *draft)
+{
+	struct cw_process *process = cw_runtime.process;
+	cw_mask mask = cw_mask_block_all();
+
+	if (cw_lock_try(&process->definitions_lock)) {
+		if (!cw_stream_put(&process->definitions, draft, CW_ESSENTIAL))
+			cw_count_dropped(1);
+		cw_lock_release(&process->definitions_lock);
+	} else {
+		cw_post(draft);
+	}
+	cw_mask_change(SIG_SETMASK, mask);
+}
+
 void cw_report_problem(bool events_lost, const char *text)
 {
 	struct cw_record_problem record = { .events_lost = events_lost };

@@ -49,5 +49,7 @@ bool cw_stream_put(struct cw_stream *stream, const struct cw_draft *draft, enum 
 void cw_define(const struct cw_draft *draft);
 /* The same in a block of its own, which takes no lock: for vfork children and dying processes. */
 void cw_post(const struct cw_draft *draft);
+/* One of the two, without ever waiting. Signal-safe. */
+void cw_define_at_once(const struct cw_draft *draft);
 /* A line for the report. */
 void cw_report_problem(bool events_lost, const char *text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/names.h"
-#include "unwind/walk.h"
+#include "runtime/stacks.h"
 
 #define CW_NAME_CACHE_SLOTS 128u
 #define CW_INLINE_SPAN_DEPTH 256u
@@ -28,6 +28,7 @@ struct cw_launch_stacks {
 	struct cw_walker walker;
 	uint64_t frames[CW_MAX_STACK_FRAMES];
 	uint64_t hashes[CW_NR_STACK_SLOTS];
+	struct cw_stack_scratch scratch;
 };
 
 /* Sits at the top of the thread's signal stack. Zeroed by a fork, like struct cw_process. */

@@ -31,6 +31,17 @@ struct walk {
 	bool trailing_is_exact;
 };
 
+struct output {
+	uint64_t *frames, *stack_pointers;
+};
+
+CW_INLINE void store(const struct output *out, size_t index, uint64_t frame, uint64_t sp)
+{
+	out->frames[index] = frame;
+	if (out->stack_pointers)
+		out->stack_pointers[index] = sp;
+}
+
 void cw_walk_forget_rules(void)
 {
 	for (size_t i = 0; i < CW_COUNT(rules); i++)
@@ -215,20 +226,21 @@ static bool root_still_holds(struct walk *walk, uint64_t sp)
 	return true;
 }
 
-/* Finishes a stack that has filled its leaf part. Returns the number of frames added. */
-static CW_COLD size_t walk_deep(struct walk *walk, struct position at, uint64_t *frames)
+/* Finishes a stack that has filled its leaf part. Returns the number of frames. */
+static CW_COLD size_t walk_deep(struct walk *walk, struct position at, struct output out)
 {
 	struct cw_walker *walker = walk->walker;
 	struct cw_walk_frame ring[CW_STACK_ROOT_FRAMES];
 	enum cw_unwind_result result = CW_UNWIND_ROOT;
-	size_t nr_walked = 0, nr_kept = CW_STACK_ROOT_FRAMES, count = 0;
+	size_t nr_walked = 0, nr_kept = CW_STACK_ROOT_FRAMES, count = CW_STACK_LEAF_FRAMES;
+	uint64_t gap_sp = at.sp;
 	bool may_walk = !walker->deep_walks_to_skip;
 
 	walker->deep_walks_to_skip -= !may_walk;
 	if (!root_still_holds(walk, at.sp)) {
 		if (!may_walk) {
-			frames[0] = CW_MARKER_TRUNCATED;
-			return 1;
+			store(&out, count, CW_MARKER_TRUNCATED, gap_sp);
+			return count + 1;
 		}
 		do
 			ring[nr_walked++ % CW_COUNT(ring)] = (struct cw_walk_frame){ at.pc, at.sp };
@@ -240,11 +252,11 @@ static CW_COLD size_t walk_deep(struct walk *walk, struct position at, uint64_t 
 		walker->deep_walks_to_skip = nr_walked / DEEP_FRAMES_PER_WALK;
 	}
 	if (nr_walked != nr_kept)
-		frames[count++] = CW_MARKER_ELIDED;
+		store(&out, count++, CW_MARKER_ELIDED, gap_sp);
 	for (size_t i = 0; i < nr_kept; i++)
-		frames[count++] = walker->root[i].pc;
+		store(&out, count++, walker->root[i].pc, walker->root[i].sp);
 	if (result == CW_UNWIND_FAILED)
-		frames[count++] = CW_MARKER_TRUNCATED;
+		store(&out, count++, CW_MARKER_TRUNCATED, at.sp);
 	return count;
 }
 
@@ -256,17 +268,18 @@ size_t cw_walk(struct cw_walker *walker, const struct cw_registers *start, uint6
 		             .trailing_is_exact = true };
 	struct position at = { start->value[CW_REG_PC], start->value[CW_REG_SP],
 		               start->value[CW_REG_FP] };
+	const struct output out = { frames, walker->stack_pointers };
 
 	enter_stack(&walk, at.sp);
 	for (size_t count = 0; count < CW_STACK_LEAF_FRAMES;) {
-		frames[count] = at.pc;
+		store(&out, count, at.pc, at.sp);
 
 		enum cw_unwind_result result = step(&walk, &at, count++);
 
 		if (result == CW_UNWIND_FAILED)
-			frames[count++] = CW_MARKER_TRUNCATED;
+			store(&out, count++, CW_MARKER_TRUNCATED, at.sp);
 		if (result != CW_UNWIND_CALLER)
 			return count;
 	}
-	return CW_STACK_LEAF_FRAMES + walk_deep(&walk, at, frames + CW_STACK_LEAF_FRAMES);
+	return walk_deep(&walk, at, out);
 }

@@ -15,11 +15,14 @@ struct cw_walk_frame {
 	uint64_t pc, sp;
 };
 
-/* One for each thread. Set the first three fields and zero the rest. */
+/* One for each thread. Set the first four fields and zero the rest. */
 struct cw_walker {
 	enum cw_tables_found (*find_tables)(uint64_t pc, struct cw_eh_frame *tables);
 	/* The thread's own stack. Above a stack pointer in there, reads need no system call. */
 	uint64_t stack_low, stack_high;
+	/* NULL, or where to store each frame's stack pointer. A marker gets where its gap starts.
+	 */
+	uint64_t *stack_pointers;
 
 	/* The root of the last very deep stack, which spares walking to it again. */
 	struct cw_walk_frame root[CW_STACK_ROOT_FRAMES];

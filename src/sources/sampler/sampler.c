@@ -53,12 +53,14 @@ static void write_sample(struct cw_record_sample record, const uint64_t *frames,
 static void write_stack(uint64_t ticks, struct weights weights, const ucontext_t *context)
 {
 	uint64_t frames[CW_MAX_STACK_FRAMES];
+	struct cw_stack_scratch scratch;
 	struct cw_registers registers;
 
 	cw_registers_of_context(&registers, context);
 	frames[0] = CW_MARKER_KERNEL;
 
-	size_t count = cw_walk(&cw_self->walker, &registers, frames + 1);
+	size_t count = cw_stack_take(&cw_self->walker, &registers, &scratch, CW_STACK_OF_SAMPLE,
+	                             frames + 1);
 
 	cw_modules_resolve(frames + 1, count);
 

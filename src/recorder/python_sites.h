@@ -1,0 +1,9 @@
+/* Places in Python code. Each becomes an address in a module, which is its source file. */
+#pragma once
+
+#include "recorder/decode.h"
+
+/* A frame for cw_catalog_stack(). */
+uint64_t cw_python_site_frame(struct cw_catalog *catalog, const char *function, const char *file,
+                              uint32_t line);
+bool cw_take_python_site(struct cw_recorder *recorder, const struct cw_decoded *record);

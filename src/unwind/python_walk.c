@@ -1,0 +1,191 @@
+/* Following the chain of Python frames. */
+#include "unwind/python_stack.h"
+
+/* Walking to a deep stack's root may cost this many frames a sample, on average. */
+#define DEEP_FRAMES_PER_WALK 2048u
+/* A chain that is longer is taken for a loop. */
+#define MAX_FRAMES (1u << 22)
+
+/* Which frame is next. `c_frame` is 0 in versions without them, and where it is not known. */
+struct position {
+	uint64_t frame, c_frame;
+};
+
+enum step { STEP_FRAME, STEP_SHIM, STEP_FAILED };
+
+static uint64_t read_word(struct cw_python_reader *reader, uint64_t address)
+{
+	const void *word = reader->view(reader, address, sizeof(uint64_t));
+
+	return word ? cw_python_word(word, 0) : 0;
+}
+
+static bool read_code(struct cw_python_reader *reader, struct cw_python_site *site)
+{
+	const struct cw_python_layout *layout = reader->layout;
+	const void *code = reader->view(reader, site->code, layout->code.lines + sizeof(uint64_t));
+
+	/* In a freed object, the allocator's link has replaced the count of references. */
+	if (!code ||
+	    cw_python_word(code, CW_PYTHON_OBJECT_TYPE) != reader->interpreter->code_type ||
+	    (cw_python_word(code, 0) - 1) >> 33)
+		return false;
+	site->name = cw_python_word(code, layout->code.name);
+	site->file = cw_python_word(code, layout->code.file);
+	site->lines = cw_python_word(code, layout->code.lines);
+	site->first_line = cw_python_int(code, layout->code.first_line);
+	return true;
+}
+
+/* Moves on to the caller. With no `site`, spares reading the code object. */
+static enum step step(struct cw_python_reader *reader, struct position *at,
+                      struct cw_python_site *site)
+{
+	const struct cw_python_layout *layout = reader->layout;
+	const uint8_t *frame = reader->view(
+		reader, at->frame, CW_MAX(layout->frame.instruction + 8, layout->frame.owner + 1));
+
+	if (!frame)
+		return STEP_FAILED;
+	at->frame = cw_python_word(frame, layout->frame.previous);
+	if (layout->minor >= 12 && frame[layout->frame.owner] == CW_PYTHON_OWNED_BY_C_STACK)
+		return STEP_SHIM;
+	if (!site)
+		return STEP_FRAME;
+
+	bool is_entry =
+		layout->minor == 10 || (layout->minor == 11 && frame[layout->frame.is_entry]);
+
+	site->code = cw_python_word(frame, layout->frame.code);
+	site->offset = cw_python_last_instruction(layout, frame);
+	if (!read_code(reader, site))
+		return STEP_FAILED;
+	if (is_entry && at->c_frame)
+		at->c_frame = read_word(reader, at->c_frame + layout->c_frame.previous);
+	return STEP_FRAME;
+}
+
+static struct position innermost(struct cw_python_reader *reader, uint64_t thread)
+{
+	const struct cw_python_layout *layout = reader->layout;
+	struct position at = { 0 }, trial;
+	struct cw_python_site site;
+
+	if (layout->thread.c_frame)
+		at.c_frame = read_word(reader, thread + layout->thread.c_frame);
+	if (layout->thread.frame) {
+		at.frame = read_word(reader, thread + layout->thread.frame);
+		return at;
+	}
+	at.frame = read_word(reader, at.c_frame + layout->c_frame.frame);
+	trial = at;
+	/* A C frame is linked in before it is filled in. */
+	if (step(reader, &trial, &site) == STEP_FAILED) {
+		at.c_frame = read_word(reader, at.c_frame + layout->c_frame.previous);
+		at.frame = read_word(reader, at.c_frame + layout->c_frame.frame);
+	}
+	return at;
+}
+
+static void push(struct cw_python_stack *stack, uint64_t frame, uint64_t anchor)
+{
+	stack->anchors[stack->count] = anchor;
+	stack->frames[stack->count++] = frame;
+}
+
+/* Adds up to `most` frames. False if one of them made no sense. */
+static bool add_frames(struct cw_python_reader *reader, struct position *at, size_t most,
+                       struct cw_python_stack *stack)
+{
+	size_t anchored = stack->count, end = stack->count + most;
+	struct cw_python_site site;
+
+	for (size_t steps = 0; at->frame && stack->count < end && steps < 4 * most; steps++) {
+		struct position here = *at;
+		enum step found = step(reader, at, &site);
+
+		if (found == STEP_FAILED)
+			return false;
+		/* A shim is on the native stack, in the run of the loop that made the calls so far.
+		 */
+		while (found == STEP_SHIM && anchored < stack->count)
+			stack->anchors[anchored++] = here.frame;
+		/* 3.13 has a helper under each __init__, with that word for its name and its file.
+		 */
+		if (found == STEP_FRAME && site.name != site.file)
+			push(stack, reader->frame_of(reader, &site), here.c_frame);
+	}
+	return true;
+}
+
+static uint64_t code_of(struct cw_python_reader *reader, uint64_t frame)
+{
+	return read_word(reader, frame + reader->layout->frame.code);
+}
+
+/* The frame from which CW_PYTHON_ROOT_FRAMES are left; 0 if it is not found. */
+static uint64_t find_root(struct cw_python_reader *reader, struct position at,
+                          struct cw_python_root *root)
+{
+	uint64_t ring[CW_PYTHON_ROOT_FRAMES];
+	size_t count = 0, steps = 0;
+
+	if (root->walks_to_skip) {
+		root->walks_to_skip--;
+		return root->frame && code_of(reader, root->frame) == root->code ? root->frame : 0;
+	}
+	for (; at.frame && steps < MAX_FRAMES; steps++) {
+		uint64_t frame = at.frame;
+		enum step found = step(reader, &at, NULL);
+
+		if (found == STEP_FAILED)
+			break;
+		if (found == STEP_FRAME)
+			ring[count++ % CW_COUNT(ring)] = frame;
+	}
+	root->walks_to_skip = steps / DEEP_FRAMES_PER_WALK;
+	root->frame =
+		at.frame || !count ? 0 : ring[cw_excess(count, CW_COUNT(ring)) % CW_COUNT(ring)];
+	root->code = code_of(reader, root->frame);
+	return root->frame;
+}
+
+static bool skip_shims(struct cw_python_reader *reader, struct position *at)
+{
+	struct position next = *at;
+
+	if (at->frame && step(reader, &next, NULL) == STEP_SHIM)
+		*at = next;
+	return at->frame;
+}
+
+void cw_python_walk(struct cw_python_reader *reader, uint64_t thread, struct cw_python_root *root,
+                    struct cw_python_stack *stack)
+{
+	struct position at = innermost(reader, thread);
+
+	stack->count = 0;
+
+	bool is_whole = add_frames(reader, &at, CW_PYTHON_LEAF_FRAMES, stack);
+
+	if (is_whole && skip_shims(reader, &at)) {
+		uint64_t first = find_root(reader, at, root);
+
+		if (first && first != at.frame) {
+			push(stack, CW_MARKER_ELIDED, 0);
+			at = (struct position){ .frame = first };
+		}
+		is_whole = first && add_frames(reader, &at, CW_PYTHON_ROOT_FRAMES, stack) &&
+		           !skip_shims(reader, &at);
+	}
+	if (!is_whole && stack->count)
+		push(stack, CW_MARKER_TRUNCATED, 0);
+}
+
+bool cw_python_innermost(struct cw_python_reader *reader, uint64_t thread,
+                         struct cw_python_site *site)
+{
+	struct position at = innermost(reader, thread);
+
+	return step(reader, &at, site) == STEP_FRAME;
+}

@@ -1,12 +1,15 @@
 #include "sources/cuda/activity.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "runtime/plugin.h"
+#include "sources/cuda/resources.h"
+#include "sources/device/device.h"
+#include "sources/device/table.h"
 
-/* Small, since a buffer is handed back only when all of its kernels have ended. */
-#define BUFFER_BYTES (256u << 10)
+#define MIN_BUFFER_BYTES (4u << 10)
+#define MAX_BUFFER_BYTES (1u << 20)
 
 #if CUPTI_API_VERSION >= 130000
 typedef CUpti_ActivityKernel10 kernel_record;
@@ -17,71 +20,121 @@ typedef CUpti_ActivityMemcpy5 copy_record;
 #endif
 
 /* The records share these fields' names, though not their places. */
-#define OPERATION_OF(record)                                                   \
-	((struct cw_record_device_op){ .start_ns = (record)->start,            \
-	                               .end_ns = (record)->end,                \
-	                               .correlation = (record)->correlationId, \
-	                               .device = (record)->deviceId,           \
-	                               .queue = (record)->streamId })
+#define OPERATION_OF(operation_type, record)                                                   \
+	((struct cw_gpu_operation){                                                            \
+		.type = operation_type,                                                        \
+		.flags = (record)->graphNodeId ? CW_GPU_IN_GRAPH : 0,                          \
+		.correlation = cw_device_correlation(CW_GPU_CUDA, (record)->correlationId),    \
+		.start_ns = (record)->start,                                                   \
+		.end_ns = (record)->end,                                                       \
+		.agent = cw_cuda_agent((record)->deviceId),                                    \
+		.queue = (record)->streamId })
 
-static const char *copy_name(uint8_t kind)
+/*
+ * A buffer comes back only when all of its work has ended, and a SIGKILL loses those that have
+ * not. So each is sized to hold what the device does between two flushes.
+ */
+static _Atomic size_t buffer_bytes = MIN_BUFFER_BYTES, returned_bytes;
+static _Atomic uint64_t nr_accounted_for;
+
+static enum cw_gpu_direction direction_of(uint8_t kind)
 {
 	switch (kind) {
 	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
 	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-		return "Memcpy HtoD";
+		return CW_GPU_HOST_TO_DEVICE;
 	case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
 	case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-		return "Memcpy DtoH";
+		return CW_GPU_DEVICE_TO_HOST;
 	case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
 	case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
 	case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
 	case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
-		return "Memcpy DtoD";
+		return CW_GPU_DEVICE_TO_DEVICE;
 	case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-		return "Memcpy HtoH";
+		return CW_GPU_HOST_TO_HOST;
 	case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-		return "Memcpy PtoP";
+		return CW_GPU_PEER_TO_PEER;
 	default:
-		return "Memcpy";
+		return CW_GPU_UNKNOWN_DIRECTION;
 	}
 }
 
-static void record(struct cw_record_device_op op, enum cw_category category, const char *name,
-                   uint64_t bytes)
+/* CUPTI keeps one copy of each name for good, so its address tells the kernel. */
+static const struct cw_gpu_kernel *kernel_of(const kernel_record *record)
 {
-	op.bytes = bytes;
-	op.name = cw_plugin_api.name(category, name);
-	/* An operation that had not ended when it was flushed has no times. */
-	if (op.name && op.start_ns && op.end_ns >= op.start_ns)
-		cw_plugin_api.device_op(&op);
-	else
-		cw_plugin_api.dropped(1);
+	static struct cw_table kernels = CW_TABLE_OF(struct cw_gpu_kernel *);
+	const struct cw_gpu_kernel *kernel;
+
+	if (cw_table_get(&kernels, (uintptr_t)record->name, &kernel))
+		return kernel;
+	kernel = cw_device_add_kernel(
+		&(struct cw_gpu_kernel){ .name = record->name,
+	                                 .registers = record->registersPerThread,
+	                                 .shared_bytes = (uint32_t)record->staticSharedMemory,
+	                                 .scratch_bytes = record->localMemoryPerThread });
+	if (kernel)
+		cw_table_put(&kernels, (uintptr_t)record->name, &kernel);
+	return kernel;
+}
+
+static struct cw_gpu_operation dispatch_of(const kernel_record *record)
+{
+	struct cw_gpu_operation dispatch = OPERATION_OF(CW_GPU_DISPATCH, record);
+
+	dispatch.kernel = kernel_of(record);
+	dispatch.grid[0] = (uint32_t)record->gridX;
+	dispatch.grid[1] = (uint32_t)record->gridY;
+	dispatch.grid[2] = (uint32_t)record->gridZ;
+	dispatch.block[0] = (uint32_t)record->blockX;
+	dispatch.block[1] = (uint32_t)record->blockY;
+	dispatch.block[2] = (uint32_t)record->blockZ;
+	dispatch.registers = record->registersPerThread;
+	dispatch.shared_bytes = (uint32_t)(record->staticSharedMemory + record->dynamicSharedMemory);
+	dispatch.scratch_bytes = record->localMemoryPerThread;
+	nr_accounted_for += !record->graphNodeId;
+	return dispatch;
 }
 
 static void convert(const CUpti_Activity *activity)
 {
-	const kernel_record *kernel = (const void *)activity;
 	const copy_record *copy = (const void *)activity;
 	const CUpti_ActivityMemcpyPtoP4 *peer_copy = (const void *)activity;
 	const CUpti_ActivityMemset4 *fill = (const void *)activity;
+	struct cw_gpu_operation operation;
 
-	if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
-		record(OPERATION_OF(kernel), CW_CATEGORY_KERNEL, kernel->name, 0);
-	else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
-		record(OPERATION_OF(copy), CW_CATEGORY_COPY, copy_name(copy->copyKind),
-		       copy->bytes);
-	else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
-		record(OPERATION_OF(peer_copy), CW_CATEGORY_COPY, copy_name(peer_copy->copyKind),
-		       peer_copy->bytes);
-	else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET)
-		record(OPERATION_OF(fill), CW_CATEGORY_MEMSET, "Memset", fill->bytes);
+	if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+		operation = dispatch_of((const void *)activity);
+	} else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+		operation = OPERATION_OF(CW_GPU_COPY, copy);
+		operation.direction = direction_of(copy->copyKind);
+		operation.bytes = copy->bytes;
+		if (copy->srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+		    copy->dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE)
+			operation.flags |= CW_GPU_PAGEABLE;
+	} else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+		operation = OPERATION_OF(CW_GPU_COPY, peer_copy);
+		operation.direction = direction_of(peer_copy->copyKind);
+		operation.bytes = peer_copy->bytes;
+	} else if (activity->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+		operation = OPERATION_OF(CW_GPU_MEMSET, fill);
+		operation.bytes = fill->bytes;
+	} else {
+		return;
+	}
+	/* An operation that had not ended when it was flushed has no times. */
+	if (operation.start_ns && operation.end_ns >= operation.start_ns)
+		cw_device_operation(&operation);
+	else
+		cw_device_dropped(1);
 }
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
 {
-	*buffer = malloc(BUFFER_BYTES);
-	*size = *buffer ? BUFFER_BYTES : 0;
+	*size = buffer_bytes;
+	*buffer = malloc(*size);
+	if (!*buffer)
+		*size = 0;
 	*max_records = 0;
 }
 
@@ -94,8 +147,25 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 	while (cw_cupti.cuptiActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS)
 		convert(activity);
 	free(buffer);
+	returned_bytes += used;
 	cw_cupti.cuptiActivityGetNumDroppedRecords(context, stream, &nr_dropped);
-	cw_plugin_api.dropped(nr_dropped);
+	nr_accounted_for += nr_dropped;
+	cw_device_dropped(nr_dropped);
+}
+
+/* Unforced: a forced flush would cost the kernels that are running their times. */
+void cw_cuda_activity_flush(void)
+{
+	cw_cupti.cuptiActivityFlushAll(0);
+
+	size_t bytes = cw_round_up(atomic_exchange(&returned_bytes, 0) / 2 + 1, MIN_BUFFER_BYTES);
+
+	buffer_bytes = CW_MIN(bytes, MAX_BUFFER_BYTES);
+}
+
+uint64_t cw_cuda_nr_accounted_for(void)
+{
+	return nr_accounted_for;
 }
 
 static uint64_t CUPTIAPI read_clock(void)

@@ -1,95 +1,28 @@
-/* The CUDA plug-in's life. The driver loads it as CUDA starts, so other programs never do. */
+/* The CUDA back end's life. The driver loads it as CUDA starts, so other programs never do. */
 #include <errno.h>
-#include <pthread.h>
+#include <inttypes.h>
 #include <semaphore.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "runtime/plugin.h"
 #include "sources/cuda/activity.h"
+#include "sources/cuda/calls.h"
+#include "sources/cuda/functions.h"
+#include "sources/cuda/resources.h"
+#include "sources/device/device.h"
 
-#define FLUSH_PERIOD_NS (100 * CW_NS_PER_MS)
-
-struct context {
-	CUcontext handle;
-	struct context *next;
-};
-
-static pthread_mutex_t contexts_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct context *contexts;
-
-static pid_t owner;
-static pthread_t flusher;
-static bool has_flusher;
-static sem_t stop_flushing;
-
-static void CUPTIAPI track_context(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                   const void *data)
-{
-	CUcontext handle = ((const CUpti_ResourceData *)data)->context;
-	struct context **link = &contexts, *context;
-
-	pthread_mutex_lock(&contexts_lock);
-	while (*link && (*link)->handle != handle)
-		link = &(*link)->next;
-	if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-		if (!*link && (*link = calloc(1, sizeof(**link))))
-			(*link)->handle = handle;
-	} else if ((context = *link)) {
-		*link = context->next;
-		free(context);
-	}
-	pthread_mutex_unlock(&contexts_lock);
-}
-
-/* Unforced: a forced flush would cost the kernels that are running their times. */
-static void *flush_regularly(void *unused)
-{
-	struct timespec deadline;
-
-	pthread_setname_np(pthread_self(), "causeway-cuda");
-	do {
-		cw_cupti.cuptiActivityFlushAll(0);
-		deadline = cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + FLUSH_PERIOD_NS);
-	} while (sem_timedwait(&stop_flushing, &deadline) && cw_plugin_api.is_recording());
-	return NULL;
-}
-
-static void start_flusher(void)
-{
-	sigset_t all, old;
-
-	/* None of the program's signals may land on our thread. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	sem_init(&stop_flushing, 0, 0);
-	has_flusher = !pthread_create(&flusher, NULL, flush_regularly, NULL);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-}
+#define EXIT_PATIENCE_NS (2 * CW_NS_PER_S)
 
 static sem_t contexts_idle;
 
 static void *wait_for_contexts(void *unused)
 {
-	for (size_t index = 0;; index++) {
-		pthread_mutex_lock(&contexts_lock);
+	CUcontext context;
 
-		const struct context *context = contexts;
-
-		for (size_t i = 0; context && i < index; i++)
-			context = context->next;
-
-		CUcontext handle = context ? context->handle : NULL;
-
-		pthread_mutex_unlock(&contexts_lock);
-		if (!handle)
-			break;
-		if (!cw_cupti.set_context(handle))
-			cw_cupti.synchronize_context();
-	}
+	cw_cuda_calls_ignore_thread();
+	for (size_t index = 0; (context = cw_cuda_context(index)); index++)
+		if (!cw_driver.cuCtxSetCurrent(context))
+			cw_driver.cuCtxSynchronize();
 	sem_post(&contexts_idle);
 	return NULL;
 }
@@ -97,12 +30,11 @@ static void *wait_for_contexts(void *unused)
 /* Kernels still running would come with no times. One that never ends must not hold up exit. */
 static void let_kernels_end(void)
 {
-	struct timespec deadline = cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + 2 * CW_NS_PER_S);
+	struct timespec deadline = cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + EXIT_PATIENCE_NS);
 	pthread_t waiter;
 
 	sem_init(&contexts_idle, 0, 0);
-	if (!cw_cupti.set_context || !cw_cupti.synchronize_context ||
-	    pthread_create(&waiter, NULL, wait_for_contexts, NULL))
+	if (cw_device_create_thread(&waiter, "cw-cuda-exit", wait_for_contexts, NULL))
 		return;
 	if (TEMP_FAILURE_RETRY(sem_timedwait(&contexts_idle, &deadline)))
 		pthread_detach(waiter);
@@ -112,46 +44,56 @@ static void let_kernels_end(void)
 
 static void finish(void)
 {
-	/* A forked child that flushes hangs. */
-	if (getpid() != owner)
-		return;
-	sem_post(&stop_flushing);
-	if (has_flusher)
-		pthread_join(flusher, NULL);
+	uint64_t nr_launched = cw_cuda_nr_launched();
+
+	cw_cuda_notice_rival();
 	let_kernels_end();
 	cw_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-	cw_plugin_api.holds_events(false);
+	if (nr_launched > cw_cuda_nr_accounted_for())
+		cw_device_problem(true,
+		                  "CUPTI reported nothing of %" PRIu64
+		                  " kernels that were launched. Either the GPU had a fault, or the "
+		                  "program took CUPTI's records: --no-trace cuda leaves them to it",
+		                  nr_launched - cw_cuda_nr_accounted_for());
+}
+
+static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                 const void *data)
+{
+	if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API)
+		cw_cuda_call(domain, id, data);
+	else if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+		cw_cuda_resource_changed(id, data);
 }
 
 /* NULL, or why not. */
 static const char *start(void)
 {
-	const char *failure = cw_cupti_load();
+	static const struct cw_device_backend backend = { CW_GPU_CUDA, cw_cuda_activity_flush, finish };
+	const char *failure = cw_driver_load();
 	CUpti_SubscriberHandle subscriber;
 
-	if (failure)
+	if (failure || (failure = cw_cupti_load()))
 		return failure;
 
 	/* Subscribing makes us CUPTI's one client; otherwise a later one would take our records. */
-	CUptiResult result = cw_cupti.cuptiSubscribe(&subscriber, track_context, NULL);
+	CUptiResult result = cw_cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
 
+	if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+		return "CUPTI serves one client, and the program's own profiler got the GPU events. "
+		       "Switch that off, or use --no-trace cuda";
 	if (!result)
-		result = cw_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-		                                      CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
-	if (!result)
-		result = cw_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-		                                      CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+		result = cw_cuda_resources_enable(subscriber);
 	if (!result)
 		result = cw_cuda_activity_start();
+	if (!result)
+		result = cw_cuda_functions_enable(subscriber);
 	if (result) {
 		failure = "CUPTI failed";
 		cw_cupti.cuptiGetResultString(result, &failure);
 		return failure;
 	}
-	owner = getpid();
-	cw_plugin_api.holds_events(true);
-	start_flusher();
-	atexit(finish);
+	cw_device_add_backend(&backend);
 	return NULL;
 }
 
@@ -159,12 +101,9 @@ CW_EXPORT int InitializeInjection(void);
 
 int InitializeInjection(void)
 {
-	const char *failure = &cw_plugin_api && cw_plugin_api.is_recording() ? start() : NULL;
-	char message[512];
+	const char *failure = cw_device_start() ? start() : NULL;
 
-	if (failure) {
-		snprintf(message, sizeof(message), "GPU work was not recorded: %s", failure);
-		cw_plugin_api.problem(true, message);
-	}
+	if (failure)
+		cw_device_problem(true, "GPU work was not recorded: %s", failure);
 	return 1;
 }

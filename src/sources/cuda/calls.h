@@ -1,0 +1,15 @@
+/*
+ * Calls of the runtime and driver APIs. Callbacks give all that links calls to work, on the
+ * calling thread, and cost less than CUPTI's records of calls, waits and events.
+ */
+#pragma once
+
+#include "sources/cuda/libraries.h"
+
+void cw_cuda_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData *data);
+/* The calling thread's calls are our own from now on. */
+void cw_cuda_calls_ignore_thread(void);
+/* How many kernels were launched outside graphs, at least. */
+uint64_t cw_cuda_nr_launched(void);
+/* Says so in the report if the calling thread has tried to become CUPTI's client. */
+void cw_cuda_notice_rival(void);

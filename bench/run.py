@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import costs
+import gpu
 from accuracy import accuracy
 from agreement import agreement
-from gpu import cuda
 from harness import Bench, Row
 
 GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
@@ -22,7 +22,10 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     costs.memory,
     accuracy,
     agreement,
-    cuda,
+    gpu.launch_stacks,
+    gpu.launches,
+    gpu.many_kernels,
+    gpu.training,
 ]
 
 

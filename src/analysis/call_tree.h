@@ -2,16 +2,7 @@
 #pragma once
 
 #include "analysis/profile.h"
-
-struct cw_tree_node {
-	uint32_t label; /* a function, or a span's name */
-	uint32_t depth;
-	uint64_t self, total; /* periods, or nanoseconds */
-	uint64_t count;       /* of spans; or the longest run of a function calling itself */
-};
-
-/* Each node is followed by its children, the heaviest first. */
-typedef CW_VEC(struct cw_tree_node) cw_tree;
+#include "analysis/tree.h"
 
 /* With `fold_recursion`, a function that calls itself is one node. */
 cw_tree cw_tree_of_samples(const struct cw_trace *trace, const struct cw_group *group,

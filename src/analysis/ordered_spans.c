@@ -11,7 +11,9 @@
 struct row {
 	uint64_t start_ns, end_ns;
 	uint64_t annotations; /* their offset in the scratch file, plus 1; or 0 */
-	uint32_t track, name, depth;
+	uint64_t correlation, bytes;
+	uint32_t track, name, depth, stack;
+	uint32_t shape : 28, flags : 4;
 };
 
 struct ordering {
@@ -53,7 +55,8 @@ static void gather(struct cw_sink *sink, struct cw_span *spans, size_t count)
 			ordering->sorter,
 			&(struct row){ span->start_ns, span->end_ns,
 		                       span->annotations ? save_annotations(ordering, span) : 0,
-		                       span->track, span->name, span->depth });
+		                       span->correlation, span->bytes, span->track, span->name,
+		                       span->depth, span->stack, span->shape, span->flags });
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -128,6 +131,11 @@ static void place(void *context, const void *item)
 		                .name = row->name,
 		                .track = row->track,
 		                .depth = row->depth,
+		                .correlation = row->correlation,
+		                .bytes = row->bytes,
+		                .stack = row->stack,
+		                .shape = row->shape,
+		                .flags = row->flags,
 		                .annotations = row->annotations ? ordering->annotations +
 		                                                          row->annotations - 1
 		                                                : NULL };

@@ -91,6 +91,15 @@ CW_INLINE struct cw_span_total *cached_total(struct worker *worker, uint32_t nam
 	return *slot;
 }
 
+/* Call before the durations are added. Of equally long ones, the order of reading must not choose.
+ */
+static void add_detail(struct cw_span_total *total, uint64_t bytes, uint32_t shape, uint64_t ns)
+{
+	total->bytes += bytes;
+	if (ns > total->durations.max || (ns == total->durations.max && shape > total->shape))
+		total->shape = shape;
+}
+
 static void add_spans(struct cw_sink *sink, struct cw_span *spans, size_t count)
 {
 	struct worker *worker = (struct worker *)sink;
@@ -100,7 +109,12 @@ static void add_spans(struct cw_sink *sink, struct cw_span *spans, size_t count)
 
 		if (cw_unlikely(span->track != worker->cached_track))
 			switch_track(worker, span->track);
-		cw_distribution_add(&cached_total(worker, span->name)->durations, duration_ns);
+
+		struct cw_span_total *total = cached_total(worker, span->name);
+
+		if (cw_unlikely(span->bytes || span->shape))
+			add_detail(total, span->bytes, span->shape, duration_ns);
+		cw_distribution_add(&total->durations, duration_ns);
 		if (span->parent)
 			cached_total(worker, span->parent)->children_ns += duration_ns;
 	}
@@ -165,6 +179,7 @@ static void merge_group(struct cw_group *into, const struct cw_group *from)
 		struct cw_span_total *total = span_total(into, (*span)->name);
 
 		total->children_ns += (*span)->children_ns;
+		add_detail(total, (*span)->bytes, (*span)->shape, (*span)->durations.max);
 		cw_distribution_merge(&total->durations, &(*span)->durations);
 	}
 	cw_vec_each(point, &from->points) {

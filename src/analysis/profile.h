@@ -8,7 +8,8 @@ enum cw_grouping { CW_BY_NOTHING, CW_BY_PROCESS, CW_BY_THREAD, CW_BY_RANK };
 
 struct cw_span_total {
 	uint32_t name;
-	uint64_t children_ns;
+	uint32_t shape; /* of the longest */
+	uint64_t children_ns, bytes;
 	struct cw_distribution durations;
 };
 

@@ -7,13 +7,13 @@
 #include "base/file.h"
 #include "binary/elf_file.h"
 #include "cli/commands.h"
+#include "cli/gpu_checks.h"
 #include "cli/install.h"
 #include "cli/selftest.h"
 #include "cli/terminal.h"
 #include "export/text_parts.h"
 #include "format/handshake.h"
 #include "format/perf_event.h"
-#include "format/plugins.h"
 #include "recorder/frequency.h"
 #include "recorder/timebase.h"
 
@@ -22,6 +22,7 @@ enum state { WORKS, LIMITED, ABSENT, BROKEN };
 struct doctor {
 	struct cw_report report;
 	char *libraries;
+	unsigned usable_gpus; /* a bit for each row of gpus[] */
 	bool has_perf, found_fault;
 };
 
@@ -147,37 +148,52 @@ static void check_frequencies(struct doctor *doctor)
 	cw_vec_free(&cores);
 }
 
-static void check_cuda(struct doctor *doctor)
-{
-	char *path = cw_format("%s/%s", doctor->libraries, cw_plugins[CW_PLUGIN_CUDA].file);
-	void *plugin = dlopen(path, RTLD_LAZY);
-	const char *(*check)(const char **) =
-		plugin ? (const char *(*)(const char **))dlsym(plugin, "cw_cuda_check") : NULL;
-	const char *found = "", *failure;
+static const struct {
+	enum cw_plugin_id plugin;
+	const char *topic, *test;
+} gpus[] = {
+	{ CW_PLUGIN_CUDA, "CUDA", "Test of CUDA" },
+	{ CW_PLUGIN_ROCM, "ROCm", "Test of ROCm" },
+	{ CW_PLUGIN_OPENCL, "OpenCL", "Test of OpenCL" },
+};
 
-	if (!dlopen("libcuda.so.1", RTLD_LAZY))
-		tell(doctor, ABSENT, "CUDA", "there is no NVIDIA driver here");
-	else if (!check)
-		tell(doctor, LIMITED, "CUDA",
-		     "this build has no CUDA plug-in. Build again with the CUDA toolkit installed");
-	else if ((failure = check(&found)))
-		tell(doctor, LIMITED, "CUDA", "%s", failure);
-	else
-		tell(doctor, WORKS, "CUDA", "kernels, copies and memsets, through %s%s", found,
-		     strstr(found, ".so.12") ? ". CUPTI 12 has not been run on real hardware" : "");
-	free(path);
+static void check_gpus(struct doctor *doctor)
+{
+	static const enum state states[] = { [CW_BACKEND_WORKS] = WORKS,
+		                             [CW_BACKEND_LIMITED] = LIMITED,
+		                             [CW_BACKEND_ABSENT] = ABSENT };
+	char text[1024];
+
+	for (size_t i = 0; i < CW_COUNT(gpus); i++) {
+		enum state state = states[cw_gpu_check(gpus[i].plugin, text, sizeof(text))];
+
+		tell(doctor, state, gpus[i].topic, "%s", text);
+		doctor->usable_gpus |= (unsigned)(state != ABSENT) << i;
+	}
 }
 
-static void run_selftest(struct doctor *doctor, const char *topic, const char *sample_source)
+static void run_selftest(struct doctor *doctor, const char *topic,
+                         bool (*test)(const char *source, char **verdict), const char *source)
 {
 	char *verdict;
 
 	fflush(stdout);
 
-	bool passed = cw_selftest(sample_source, &verdict);
+	bool passed = test(source, &verdict);
 
 	tell(doctor, passed ? WORKS : BROKEN, topic, "%s", verdict);
 	free(verdict);
+}
+
+static void run_selftests(struct doctor *doctor)
+{
+	if (doctor->has_perf)
+		run_selftest(doctor, "Test of perf", cw_selftest_sampling, "perf");
+	run_selftest(doctor, "Test of timers", cw_selftest_sampling, "timer");
+	for (size_t i = 0; i < CW_COUNT(gpus); i++)
+		if (doctor->usable_gpus >> i & 1)
+			run_selftest(doctor, gpus[i].test, cw_selftest_gpu,
+			             cw_plugins[gpus[i].plugin].source);
 }
 
 int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *arguments)
@@ -194,11 +210,9 @@ int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *a
 	check_sampling(&doctor);
 	check_libc_symbols(&doctor);
 	check_frequencies(&doctor);
-	check_cuda(&doctor);
-	if (settings->selftest && doctor.has_perf)
-		run_selftest(&doctor, "Test of perf", "perf");
+	check_gpus(&doctor);
 	if (settings->selftest)
-		run_selftest(&doctor, "Test of timers", "timer");
+		run_selftests(&doctor);
 	free(doctor.libraries);
 	return doctor.found_fault;
 }

@@ -8,16 +8,20 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 {
 	struct cw_report report = cw_terminal_report(settings, stdout);
 	size_t nr_trees = CW_MAX(profile->groups.count, 1);
+	struct cw_gpu_time gpu_time;
 
 	report.profile = profile;
+	report.gpu_time = &gpu_time;
 	report.tree = settings->tree;
 	report.lines = settings->lines;
 	report.inlined = settings->inlined;
 	report.max_rows = settings->top;
 	report.span_trees = cw_alloc(nr_trees, sizeof(*report.span_trees));
 
-	int result = report.tree ? cw_trees_of_spans(profile, report.span_trees, error) : 0;
+	int result = cw_gpu_time_compute(&gpu_time, profile->selection, error);
 
+	if (!result && report.tree)
+		result = cw_trees_of_spans(profile, report.span_trees, error);
 	if (!result)
 		(settings->json ? cw_report_json : cw_report_text)(&report);
 	if (!result && (fflush(stdout) || ferror(stdout)))
@@ -25,6 +29,7 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 	for (size_t i = 0; i < nr_trees; i++)
 		cw_vec_free(&report.span_trees[i]);
 	free(report.span_trees);
+	cw_gpu_time_free(&gpu_time);
 	return result;
 }
 

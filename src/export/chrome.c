@@ -3,6 +3,7 @@
 
 #include "analysis/ordered_spans.h"
 #include "export/export.h"
+#include "export/gpu_report.h"
 #include "export/json.h"
 #include "export/labels.h"
 
@@ -69,11 +70,20 @@ static uint64_t tid_of(struct chrome *file, uint32_t id, uint32_t lane)
 	return tid;
 }
 
-static void write_annotations(struct cw_json *json, const struct cw_span *span)
+static void write_arguments(struct cw_json *json, const struct cw_trace *trace,
+                            const struct cw_span *span)
 {
+	const struct cw_track *track = &trace->tracks.items[span->track];
 	struct cw_annotation_view view;
 
 	cw_json_open(json, "args", '{');
+	if (span->correlation)
+		cw_json_uint(json, "correlation", span->correlation);
+	if (track->kind == CW_TRACK_QUEUE) {
+		cw_json_uint(json, "device", trace->devices.items[track->device].number);
+		cw_json_uint(json, "stream", track->number);
+	}
+	cw_json_gpu_span(json, trace, span->bytes, span->shape);
 	for (struct cw_cursor in = cw_annotations_of(span); cw_annotation_next(&in, &view);) {
 		char *key = cw_strndup((const char *)view.key.at, cw_cursor_left(&view.key));
 
@@ -88,20 +98,37 @@ static void write_annotations(struct cw_json *json, const struct cw_span *span)
 	cw_json_close(json, '}');
 }
 
+/* One end of the arrow from a call to its operation. */
+static void write_flow(struct chrome *file, const struct cw_span *span, uint64_t tid, bool is_end)
+{
+	struct cw_json *json = &file->json;
+
+	begin_event(json, is_end ? "f" : "s", "launch", pid_of(file, span->track), tid);
+	cw_json_text(json, "cat", "launch");
+	cw_json_uint(json, "id", cw_flow_id(file->trace, span));
+	cw_json_thousandths(json, "ts", span->start_ns);
+	if (is_end)
+		cw_json_text(json, "bp", "e");
+	cw_json_close(json, '}');
+}
+
 static void write_span(struct cw_span_visitor *visitor, const struct cw_span *span, uint32_t lane)
 {
 	struct chrome *file = ((struct span_writer *)visitor)->file;
 	const struct cw_span_name *name = &file->trace->names.items[span->name];
+	bool is_on_queue = file->trace->tracks.items[span->track].kind == CW_TRACK_QUEUE;
+	uint64_t tid = tid_of(file, span->track, lane);
 	struct cw_json *json = &file->json;
 
-	begin_event(json, "X", name->text, pid_of(file, span->track),
-	            tid_of(file, span->track, lane));
+	begin_event(json, "X", name->text, pid_of(file, span->track), tid);
 	cw_json_text(json, "cat", cw_category_name(name->category));
 	cw_json_thousandths(json, "ts", span->start_ns);
 	cw_json_thousandths(json, "dur", span->end_ns - span->start_ns);
-	if (span->annotations)
-		write_annotations(json, span);
+	if (span->annotations || span->correlation || is_on_queue)
+		write_arguments(json, file->trace, span);
 	cw_json_close(json, '}');
+	if (span->correlation)
+		write_flow(file, span, tid, is_on_queue);
 }
 
 static void write_counters(struct cw_sink *sink, struct cw_counter_value *values, size_t count)

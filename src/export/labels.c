@@ -12,12 +12,29 @@ char *cw_process_label(const struct cw_process *process)
 	return label;
 }
 
+char *cw_device_label(const struct cw_trace *trace, uint32_t id)
+{
+	const struct cw_device *device = &trace->devices.items[id];
+
+	/* The first and the last differ if any do. */
+	if (device->rank >= 0 && trace->devices.items[1].rank != cw_vec_last(&trace->devices)->rank)
+		return cw_format("Rank %d GPU %u", device->rank, device->number);
+	return cw_format("GPU %u", device->number);
+}
+
+static char *queue_label(const struct cw_trace *trace, const struct cw_track *track)
+{
+	const struct cw_device *device = &trace->devices.items[track->device];
+
+	return cw_format("GPU %u %s %u", device->number,
+	                 device->backend > CW_GPU_CUDA ? "queue" : "stream", track->number);
+}
+
 char *cw_track_label(const struct cw_trace *trace, uint32_t id, uint32_t lane)
 {
 	const struct cw_track *track = &trace->tracks.items[id];
 	char *label = track->kind == CW_TRACK_QUEUE
-	                      ? cw_format("GPU %u stream %u",
-	                                  trace->devices.items[track->device].number, track->number)
+	                      ? queue_label(trace, track)
 	                      : cw_strdup(track->kind == CW_TRACK_RANGES ? "Ranges" : track->name);
 
 	if (!lane)
@@ -78,4 +95,13 @@ uint64_t cw_real_sample_rate(const struct cw_sampling *sampling)
 	               ? (uint64_t)(((cw_u128)sampling->nr_signals * CW_NS_PER_S + sampled_ns / 2) /
 	                            sampled_ns)
 	               : 0;
+}
+
+uint64_t cw_flow_id(const struct cw_trace *trace, const struct cw_span *span)
+{
+	uint64_t process = trace->tracks.items[span->track].process;
+
+	/* Within what a double holds, for JSON's readers. */
+	return span->correlation ? (cw_hash_u64(cw_hash_u64(process) ^ span->correlation) >> 12) + 1
+	                         : 0;
 }

@@ -8,6 +8,7 @@
 
 /* The program's name, without its folder or arguments. */
 char *cw_process_label(const struct cw_process *process);
+char *cw_device_label(const struct cw_trace *trace, uint32_t device);
 /* Lanes after the first are numbered. */
 char *cw_track_label(const struct cw_trace *trace, uint32_t track, uint32_t lane);
 char *cw_group_label(const struct cw_profile *profile, const struct cw_group *group);
@@ -17,3 +18,5 @@ const char *cw_point_kind_name(enum cw_point_kind kind);
 const char *cw_sample_source_name(uint32_t sources);
 /* Signals for each second of sampled CPU time. */
 uint64_t cw_real_sample_rate(const struct cw_sampling *sampling);
+/* What a call of a GPU's API shares with its operations, over all processes; or 0. */
+uint64_t cw_flow_id(const struct cw_trace *trace, const struct cw_span *span);

@@ -15,7 +15,8 @@ enum {
 	EVENT_TYPE = 9,
 	EVENT_NAME,
 	EVENT_TRACK,
-	EVENT_VALUE = 44
+	EVENT_VALUE = 44,
+	EVENT_FLOW = 47
 };
 enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
 enum { ANNOTATION_INTEGER = 4, ANNOTATION_REAL, ANNOTATION_TEXT, ANNOTATION_KEY = 10 };
@@ -41,6 +42,27 @@ static uint64_t track_uuid(uint32_t track, uint32_t lane)
 static uint64_t process_uuid(uint32_t process)
 {
 	return cw_map_key(INT32_MAX, process);
+}
+
+/* A device's queues are gathered under it, in each process that uses it. */
+static uint64_t device_uuid(const struct cw_track *queue)
+{
+	return cw_map_key(UINT32_MAX - queue->device, queue->process);
+}
+
+static void describe_device(struct cw_perfetto *file, const struct cw_track *queue)
+{
+	const struct cw_device *device = &file->trace->devices.items[queue->device];
+	size_t mark = cw_perfetto_begin(file, PACKET_TRACK);
+	char *label =
+		cw_format("GPU %u%s%s", device->number, *device->name ? ": " : "", device->name);
+
+	cw_proto_uint(&file->bytes, TRACK_UUID, device_uuid(queue));
+	cw_proto_text(&file->bytes, TRACK_NAME, label);
+	if (queue->process)
+		cw_proto_uint(&file->bytes, TRACK_PARENT, process_uuid(queue->process));
+	cw_perfetto_end(file, mark);
+	free(label);
 }
 
 static void describe_process(struct cw_perfetto *file, uint32_t id)
@@ -91,11 +113,12 @@ static void describe_track(struct cw_perfetto *file, uint32_t id, uint32_t lane)
 		cw_proto_close(out, inner);
 	} else {
 		cw_proto_text(out, TRACK_NAME, label);
-		if (track->kind == CW_TRACK_THREAD || track->process)
-			cw_proto_uint(out, TRACK_PARENT,
-			              track->kind == CW_TRACK_THREAD
-			                      ? track_uuid(id, 0)
-			                      : process_uuid(track->process));
+		if (track->kind == CW_TRACK_THREAD)
+			cw_proto_uint(out, TRACK_PARENT, track_uuid(id, 0));
+		else if (track->kind == CW_TRACK_QUEUE)
+			cw_proto_uint(out, TRACK_PARENT, device_uuid(track));
+		else if (track->process)
+			cw_proto_uint(out, TRACK_PARENT, process_uuid(track->process));
 		if (track->kind == CW_TRACK_COUNTER)
 			describe_unit(out, track->unit);
 	}
@@ -106,6 +129,7 @@ static void describe_track(struct cw_perfetto *file, uint32_t id, uint32_t lane)
 static void write_tables(struct cw_perfetto *file)
 {
 	const struct cw_trace *trace = file->trace;
+	struct cw_map devices = { 0 };
 
 	for (unsigned category = 0; category < CW_NR_CATEGORIES; category++)
 		cw_perfetto_intern(file, TABLE_CATEGORIES, category + 1,
@@ -118,9 +142,18 @@ static void write_tables(struct cw_perfetto *file)
 	for (uint32_t id = 1; id < trace->processes.count; id++)
 		if (cw_selection_has_process(file->selection, id))
 			describe_process(file, id);
-	for (uint32_t id = 1; id < trace->tracks.count; id++)
-		if (cw_selection_has_process(file->selection, trace->tracks.items[id].process))
-			describe_track(file, id, 0);
+	for (uint32_t id = 1; id < trace->tracks.count; id++) {
+		const struct cw_track *track = &trace->tracks.items[id];
+
+		if (!cw_selection_has_process(file->selection, track->process))
+			continue;
+		if (track->kind == CW_TRACK_QUEUE && !cw_map_get(&devices, device_uuid(track))) {
+			cw_map_put(&devices, device_uuid(track), 1);
+			describe_device(file, track);
+		}
+		describe_track(file, id, 0);
+	}
+	cw_map_free(&devices);
 }
 
 static size_t begin_event(struct cw_perfetto *file, unsigned type, uint64_t uuid, uint64_t ns)
@@ -151,6 +184,62 @@ static void write_annotations(cw_buf *out, const struct cw_span *span)
 	}
 }
 
+static size_t open_annotation(cw_buf *out, const char *key)
+{
+	size_t mark = cw_proto_open(out, EVENT_ANNOTATION);
+
+	cw_proto_text(out, ANNOTATION_KEY, key);
+	return mark;
+}
+
+/* Left out if it is 0. */
+static void annotate_number(cw_buf *out, const char *key, uint64_t value)
+{
+	if (value) {
+		size_t mark = open_annotation(out, key);
+
+		cw_proto_uint(out, ANNOTATION_INTEGER, value);
+		cw_proto_close(out, mark);
+	}
+}
+
+static void annotate_size(cw_buf *out, const char *key, const uint32_t size[3])
+{
+	size_t mark = open_annotation(out, key);
+	char text[48];
+
+	snprintf(text, sizeof(text), "%u x %u x %u", size[0], size[1], size[2]);
+	cw_proto_text(out, ANNOTATION_TEXT, text);
+	cw_proto_close(out, mark);
+}
+
+static void write_gpu_details(cw_buf *out, const struct cw_trace *trace, const struct cw_span *span)
+{
+	const struct cw_shape *shape = &trace->shapes.items[span->shape];
+
+	/* A flow runs through all that have its id, in time order: the call, then its operations.
+	 */
+	if (span->correlation)
+		cw_proto_fixed64(out, EVENT_FLOW, cw_flow_id(trace, span));
+	annotate_number(out, "correlation", span->correlation);
+	annotate_number(out, "bytes", span->bytes);
+	if (span->bytes && span->end_ns > span->start_ns &&
+	    trace->tracks.items[span->track].kind == CW_TRACK_QUEUE) {
+		size_t mark = open_annotation(out, "GB_per_s");
+
+		cw_proto_double(out, ANNOTATION_REAL,
+		                (double)span->bytes / (double)(span->end_ns - span->start_ns));
+		cw_proto_close(out, mark);
+	}
+	if (!span->shape)
+		return;
+	annotate_size(out, "grid", shape->grid);
+	annotate_size(out, "block", shape->block);
+	annotate_number(out, "registers", shape->registers);
+	annotate_number(out, "shared_bytes", shape->shared_bytes);
+	annotate_number(out, "scratch_bytes", shape->scratch_bytes);
+}
+
 static void begin_span(struct cw_span_visitor *visitor, const struct cw_span *span, uint32_t lane)
 {
 	struct span_writer *writer = (struct span_writer *)visitor;
@@ -168,6 +257,7 @@ static void begin_span(struct cw_span_visitor *visitor, const struct cw_span *sp
 	cw_proto_uint(&file->bytes, EVENT_CATEGORY,
 	              file->trace->names.items[span->name].category + 1);
 	write_annotations(&file->bytes, span);
+	write_gpu_details(&file->bytes, file->trace, span);
 	cw_perfetto_end(file, mark);
 }
 

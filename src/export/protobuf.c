@@ -15,6 +15,12 @@ void cw_proto_uint(cw_buf *out, unsigned field, uint64_t value)
 	cw_buf_varint(out, value);
 }
 
+void cw_proto_fixed64(cw_buf *out, unsigned field, uint64_t value)
+{
+	put_tag(out, field, WIRE_FIXED64);
+	cw_buf_append(out, &value, sizeof(value));
+}
+
 void cw_proto_double(cw_buf *out, unsigned field, double value)
 {
 	put_tag(out, field, WIRE_FIXED64);

@@ -4,6 +4,7 @@
 #include "base/buf.h"
 
 void cw_proto_uint(cw_buf *out, unsigned field, uint64_t value);
+void cw_proto_fixed64(cw_buf *out, unsigned field, uint64_t value);
 void cw_proto_double(cw_buf *out, unsigned field, double value);
 void cw_proto_bytes(cw_buf *out, unsigned field, const void *data, size_t size);
 /* Strings must be valid UTF-8, so what is not becomes U+FFFD. */

@@ -4,17 +4,20 @@
 #include <stdio.h>
 
 #include "analysis/call_tree.h"
+#include "analysis/gpu_time.h"
 
 struct cw_report {
 	const struct cw_profile *profile;
 	FILE *out;
 	bool tree, lines, inlined;
-	cw_tree *span_trees; /* with `tree`: as cw_trees_of_spans() gives them */
+	cw_tree *span_trees;                /* with `tree`: as cw_trees_of_spans() gives them */
+	const struct cw_gpu_time *gpu_time; /* but for the summary */
 
 	/* For text only */
 	size_t max_rows; /* 0: all */
 	size_t columns;  /* 0: names are never cut */
 	bool colour, brief;
+	bool weighs_gpu_time; /* stacks are those of launches, not of samples */
 };
 
 void cw_report_text(const struct cw_report *report);

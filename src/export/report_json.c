@@ -1,7 +1,7 @@
-#include "analysis/hotspots.h"
 #include "analysis/stack_quality.h"
 #include "base/clock.h"
-#include "export/json.h"
+#include "export/gpu_report.h"
+#include "export/json_parts.h"
 #include "export/labels.h"
 #include "export/report.h"
 
@@ -33,47 +33,6 @@ static void write_processes(struct cw_json *json, const struct cw_selection *sel
 	cw_json_close(json, ']');
 }
 
-static void write_hotspots(struct cw_json *json, const struct cw_trace *trace,
-                           const struct cw_group *group, enum cw_hotspot_key key)
-{
-	cw_hotspot_vec hotspots = cw_hotspots(trace, group, key);
-
-	cw_json_open(json, key == CW_BY_LINE ? "lines" : "functions", '[');
-	cw_vec_each(hotspot, &hotspots) {
-		cw_json_open(json, NULL, '{');
-		cw_json_text(json, "name", trace->functions.items[hotspot->frame.function].name);
-		cw_json_text(json, "module", cw_function_module(trace, hotspot->frame.function));
-		cw_json_uint(json, "self", hotspot->self);
-		cw_json_uint(json, "total", hotspot->total);
-		cw_json_bool(json, "inlined", hotspot->is_inlined);
-		cw_json_text(json, "file", hotspot->frame.file);
-		cw_json_uint(json, "line", hotspot->frame.line);
-		cw_json_close(json, '}');
-	}
-	cw_json_close(json, ']');
-	cw_vec_free(&hotspots);
-}
-
-/* Flat, with depths, since JSON readers limit nesting. */
-static void write_tree(struct cw_json *json, const struct cw_trace *trace, const cw_tree *tree,
-                       bool of_spans)
-{
-	cw_json_open(json, of_spans ? "span_tree" : "tree", '[');
-	cw_vec_each(node, tree) {
-		cw_json_open(json, NULL, '{');
-		cw_json_text(json, "name",
-		             of_spans ? trace->names.items[node->label].text
-		                      : trace->functions.items[node->label].name);
-		cw_json_uint(json, "depth", node->depth);
-		if (of_spans)
-			cw_json_uint(json, "count", node->count);
-		cw_json_uint(json, of_spans ? "self_ns" : "self", node->self);
-		cw_json_uint(json, of_spans ? "total_ns" : "total", node->total);
-		cw_json_close(json, '}');
-	}
-	cw_json_close(json, ']');
-}
-
 static void write_samples(struct cw_json *json, const struct cw_report *report,
                           const struct cw_group *group)
 {
@@ -82,14 +41,14 @@ static void write_samples(struct cw_json *json, const struct cw_report *report,
 	cw_json_open(json, "samples", '{');
 	cw_json_uint(json, "count", group->nr_samples);
 	cw_json_uint(json, "truncated", cw_stack_quality(trace, group).nr_truncated);
-	write_hotspots(json, trace, group,
-	               report->inlined ? CW_BY_INLINED_FUNCTION : CW_BY_FUNCTION);
+	cw_json_hotspots(json, trace, group,
+	                 report->inlined ? CW_BY_INLINED_FUNCTION : CW_BY_FUNCTION, false);
 	if (report->lines)
-		write_hotspots(json, trace, group, CW_BY_LINE);
+		cw_json_hotspots(json, trace, group, CW_BY_LINE, false);
 	if (report->tree) {
 		cw_tree tree = cw_tree_of_samples(trace, group, false);
 
-		write_tree(json, trace, &tree, false);
+		cw_json_tree(json, "tree", trace, &tree, false);
 		cw_vec_free(&tree);
 	}
 	cw_json_close(json, '}');
@@ -116,6 +75,7 @@ static void write_spans(struct cw_json *json, const struct cw_trace *trace,
 		cw_json_uint(json, "p50_ns", cw_distribution_percentile(durations, 50));
 		cw_json_uint(json, "p90_ns", cw_distribution_percentile(durations, 90));
 		cw_json_uint(json, "p99_ns", cw_distribution_percentile(durations, 99));
+		cw_json_gpu_span(json, trace, (*span)->bytes, (*span)->shape);
 		cw_json_close(json, '}');
 	}
 	cw_json_close(json, ']');
@@ -129,6 +89,7 @@ static void write_points(struct cw_json *json, const struct cw_trace *trace,
 		cw_json_open(json, NULL, '{');
 		cw_json_text(json, "name", trace->names.items[(*point)->name].text);
 		cw_json_uint(json, "progress", (*point)->counts[CW_POINT_PROGRESS]);
+		cw_json_uint(json, "marks", (*point)->counts[CW_POINT_MARK]);
 		cw_json_uint(json, "begins", (*point)->counts[CW_POINT_LATENCY_BEGIN]);
 		cw_json_uint(json, "ends", (*point)->counts[CW_POINT_LATENCY_END]);
 		cw_json_uint(json, "mean_latency_ns", cw_point_mean_latency_ns(*point));
@@ -143,7 +104,7 @@ static void write_group(struct cw_json *json, const struct cw_report *report,
 	write_samples(json, report, group);
 	write_spans(json, trace_of(report), group);
 	if (span_tree)
-		write_tree(json, trace_of(report), span_tree, true);
+		cw_json_tree(json, "span_tree", trace_of(report), span_tree, true);
 	write_points(json, trace_of(report), group);
 }
 
@@ -233,6 +194,7 @@ void cw_report_json(const struct cw_report *report)
 	write_group(&json, report, &profile->whole,
 	            report->tree && !profile->grouping ? report->span_trees : NULL);
 	write_counters(&json, profile);
+	cw_json_gpu(&json, report);
 	cw_json_open(&json, "groups", '[');
 	for (size_t i = 0; i < profile->groups.count; i++) {
 		cw_json_open(&json, NULL, '{');

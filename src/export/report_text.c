@@ -2,58 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "export/gpu_report.h"
 #include "export/labels.h"
 #include "export/text_parts.h"
-
-/* Branches below this share of the whole are left out, unless all rows are asked for. */
-#define MIN_TREE_PERCENT 0.5
-#define MAX_INDENT 40u
-
-static void print_left_out(const struct cw_report *report, size_t count)
-{
-	if (count)
-		cw_print(report, CW_DIM, "  ... %s more (--top 0 shows all)\n",
-		         cw_text_count(count).text);
-}
-
-static void print_branch_name(const struct cw_report *report, const char *name, uint32_t depth,
-                              size_t used)
-{
-	unsigned indent = CW_MIN(depth, MAX_INDENT);
-
-	cw_print(report, CW_PLAIN, "%*s", (int)indent, "");
-	if (depth > MAX_INDENT)
-		cw_print(report, CW_DIM, "(%u) ", depth);
-	cw_print_name(report, CW_PLAIN, name, used + indent);
-}
-
-static void print_sample_tree(const struct cw_report *report, const struct cw_group *group)
-{
-	const struct cw_trace *trace = report->profile->selection->trace;
-	cw_tree tree = cw_tree_of_samples(trace, group, true);
-	size_t nr_left_out = 0;
-
-	if (tree.count)
-		cw_print_heading(report, "%7s %7s  %s", "Total", "Self", "Call tree");
-	cw_vec_each(node, &tree) {
-		if (report->max_rows &&
-		    cw_percent(node->total, group->nr_samples) < MIN_TREE_PERCENT) {
-			nr_left_out++;
-			continue;
-		}
-		cw_print(report, CW_PLAIN, "%6.1f%% %6.1f%%  ",
-		         cw_percent(node->total, group->nr_samples),
-		         cw_percent(node->self, group->nr_samples));
-		print_branch_name(report, trace->functions.items[node->label].name, node->depth,
-		                  17);
-		if (node->count > 1)
-			cw_print(report, CW_DIM, "  recursive, up to %s deep",
-			         cw_text_count(node->count).text);
-		fputc('\n', report->out);
-	}
-	print_left_out(report, nr_left_out);
-	cw_vec_free(&tree);
-}
 
 static void print_span_tree(const struct cw_report *report, const cw_tree *tree)
 {
@@ -66,19 +17,18 @@ static void print_span_tree(const struct cw_report *report, const cw_tree *tree)
 		cw_print_heading(report, "%11s %8s %8s  %s", "Count", "Total", "Self",
 		                 "Region tree");
 	cw_vec_each(node, tree) {
-		if (cw_rows_to_show(report, tree->count) < tree->count &&
-		    cw_percent(node->total, whole_ns) < MIN_TREE_PERCENT) {
+		if (cw_is_too_slight(report, tree->count, node->total, whole_ns)) {
 			nr_left_out++;
 			continue;
 		}
 		cw_print(report, CW_PLAIN, "%11s %8s %8s  ", cw_text_count(node->count).text,
 		         cw_text_duration(node->total).text, cw_text_duration(node->self).text);
-		print_branch_name(report,
-		                  report->profile->selection->trace->names.items[node->label].text,
-		                  node->depth, 31);
+		cw_print_branch_name(
+			report, report->profile->selection->trace->names.items[node->label].text,
+			node->depth, 31);
 		fputc('\n', report->out);
 	}
-	print_left_out(report, nr_left_out);
+	cw_print_left_out(report, nr_left_out);
 }
 
 static void print_points(const struct cw_report *report, const struct cw_group *group)
@@ -88,11 +38,12 @@ static void print_points(const struct cw_report *report, const struct cw_group *
 
 	if (shown)
 		cw_print_heading(report, "%11s %11s %9s  %s", "Count", "Per second", "Latency",
-		                 "Progress point");
+		                 "Progress point or mark");
 	for (size_t i = 0; i < shown; i++) {
 		const struct cw_point_total *point = group->points.items[i];
-		uint64_t count = CW_MAX(point->counts[CW_POINT_PROGRESS],
-		                        point->counts[CW_POINT_LATENCY_END]);
+		uint64_t count =
+			CW_MAX(point->counts[CW_POINT_PROGRESS] + point->counts[CW_POINT_MARK],
+		               point->counts[CW_POINT_LATENCY_END]);
 		uint64_t latency_ns = cw_point_mean_latency_ns(point);
 
 		cw_print(report, CW_PLAIN, "%11s %11.1f %9s  ", cw_text_count(count).text,
@@ -102,24 +53,24 @@ static void print_points(const struct cw_report *report, const struct cw_group *
 		              35);
 		fputc('\n', report->out);
 	}
-	print_left_out(report, group->points.count - shown);
+	cw_print_left_out(report, group->points.count - shown);
 }
 
 static void print_group(const struct cw_report *report, const struct cw_group *group, size_t index)
 {
 	if (report->tree) {
-		print_sample_tree(report, group);
+		cw_print_stack_tree(report, group);
 		print_span_tree(report, &report->span_trees[index]);
 	}
 	if (report->lines)
-		print_left_out(report, cw_print_hotspots(report, group, CW_BY_LINE));
+		cw_print_left_out(report, cw_print_hotspots(report, group, CW_BY_LINE));
 	if (report->tree || report->lines)
 		return;
-	print_left_out(report, cw_print_hotspots(report, group,
-	                                         report->inlined ? CW_BY_INLINED_FUNCTION
-	                                                         : CW_BY_FUNCTION));
-	print_left_out(report, cw_print_spans(report, group, false));
-	print_left_out(report, cw_print_spans(report, group, true));
+	cw_print_left_out(report, cw_print_hotspots(report, group,
+	                                            report->inlined ? CW_BY_INLINED_FUNCTION
+	                                                            : CW_BY_FUNCTION));
+	cw_print_left_out(report, cw_print_spans(report, group, false));
+	cw_print_gpu_spans(report, group);
 	print_points(report, group);
 }
 
@@ -141,20 +92,19 @@ static void print_groups(const struct cw_report *report)
 		print_group(report, group, i);
 		free(label);
 	}
-	print_left_out(report, profile->groups.count - shown);
+	cw_print_left_out(report, profile->groups.count - shown);
 }
 
 static void print_value(const struct cw_report *report, double value, const char *unit)
 {
+	const char *shown_unit = strstr("% MHz W °C", unit) ? unit : "";
 	char text[48];
 
 	if (!strcmp(unit, "bytes") && value >= 0 && value < 1e18)
 		snprintf(text, sizeof(text), "%s", cw_text_bytes((uint64_t)value).text);
 	else if (value >= 0 && value < 1e12 && value == floor(value))
-		snprintf(text, sizeof(text), "%s%s", cw_text_count((uint64_t)value).text,
-		         !strcmp(unit, "%")     ? "%"
-		         : !strcmp(unit, "MHz") ? " MHz"
-		                                : "");
+		snprintf(text, sizeof(text), "%s%s%s", cw_text_count((uint64_t)value).text,
+		         *shown_unit && *shown_unit != '%' ? " " : "", shown_unit);
 	else
 		snprintf(text, sizeof(text), "%.6g", value);
 	cw_print(report, CW_PLAIN, "%11s ", text);
@@ -175,7 +125,8 @@ static void print_counters(const struct cw_report *report)
 			const struct cw_track *track = &trace->tracks.items[counter->track];
 
 			if (!counter->count || !!*track->unit != ours ||
-			    (ours && report->max_rows && track->process != busiest))
+			    (ours && report->max_rows && track->process != busiest &&
+			     !cw_text_starts_with(track->name, "GPU ")))
 				continue;
 			if (!count++)
 				cw_print_heading(report, "%11s %11s %11s  %s", "Least", "Most",
@@ -193,17 +144,20 @@ static void print_counters(const struct cw_report *report)
 			fputc('\n', report->out);
 		}
 	}
-	print_left_out(report, count - cw_rows_to_show(report, count));
+	cw_print_left_out(report, count - cw_rows_to_show(report, count));
 }
 
 void cw_report_text(const struct cw_report *report)
 {
 	cw_print_overview(report);
+	cw_print_devices(report);
 	cw_print_problems(report, SIZE_MAX);
 	if (report->profile->grouping)
 		print_groups(report);
 	else
 		print_group(report, &report->profile->whole, 0);
+	if (!report->profile->grouping)
+		cw_print_gpu_time(report);
 	if (!report->tree && !report->lines && !report->profile->grouping)
 		print_counters(report);
 }

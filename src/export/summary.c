@@ -29,7 +29,7 @@ static bool has_device(const struct cw_trace *trace)
 static void print_next_steps(const struct cw_report *report)
 {
 	const struct cw_trace *trace = report->profile->selection->trace;
-	const struct cw_group *whole = &report->profile->whole;
+	bool wants_tree = report->profile->whole.nr_samples;
 	char *word = cw_text_shell_word(trace->path), *path = cw_text_printable(word, SIZE_MAX);
 	const char *dot = *trace->path == '-' ? "./" : "";
 
@@ -41,11 +41,15 @@ static void print_next_steps(const struct cw_report *report)
 	cw_print(report, CW_PLAIN,
 	         "For a timeline at ui.perfetto.dev:  causeway export %s%s -o trace.pftrace\n", dot,
 	         path);
+	if (has_device(trace)) {
+		cw_print(report, CW_PLAIN,
+		         "For why the GPU was idle:           causeway timeline %s%s\n", dot, path);
+		wants_tree = false;
+	}
 	cw_print(report, CW_PLAIN,
-	         whole->nr_samples ? "Next, to see who calls what:        "
-	                           : "Next, for the whole report:         ");
-	cw_print(report, CW_BOLD, "causeway report %s%s%s", dot, path,
-	         whole->nr_samples ? " --tree" : "");
+	         wants_tree ? "Next, to see who calls what:        "
+	                    : "Next, for the whole report:         ");
+	cw_print(report, CW_BOLD, "causeway report %s%s%s", dot, path, wants_tree ? " --tree" : "");
 	fputc('\n', report->out);
 	free(path);
 	free(word);

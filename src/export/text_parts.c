@@ -52,6 +52,13 @@ size_t cw_rows_to_show(const struct cw_report *report, size_t count)
 	return report->max_rows ? CW_MIN(count, report->max_rows) : count;
 }
 
+void cw_print_left_out(const struct cw_report *report, size_t count)
+{
+	if (count)
+		cw_print(report, CW_DIM, "  ... %s more (--top 0 shows all)\n",
+		         cw_text_count(count).text);
+}
+
 static void print_sampling(const struct cw_report *report, const struct cw_sampling *sampling)
 {
 	static const char *const sources[] = { "", " from perf events", " from timers",
@@ -171,7 +178,9 @@ static void print_hotspot(const struct cw_report *report, const struct cw_group 
 	cw_print(report, CW_PLAIN, "%6.1f%% %6.1f%% %9s  ",
 	         cw_percent(hotspot->self, group->nr_samples),
 	         cw_percent(hotspot->total, group->nr_samples),
-	         cw_text_duration(hotspot->self * trace->sampling.period_ns).text);
+	         cw_text_duration(hotspot->self *
+	                          (report->weighs_gpu_time ? 1 : trace->sampling.period_ns))
+	                 .text);
 
 	size_t reserved = CW_MIN(strlen(second) + 2, MIN_NAME_COLUMNS);
 	size_t used = cw_print_name(report, CW_PLAIN, first, 27 + reserved) - reserved;
@@ -187,24 +196,27 @@ static void print_hotspot(const struct cw_report *report, const struct cw_group 
 size_t cw_print_hotspots(const struct cw_report *report, const struct cw_group *group,
                          enum cw_hotspot_key key)
 {
+	static const char *const subjects[2][2] = {
+		{ "Function", "Line" }, { "Launched by function", "Launched at line" }
+	};
 	cw_hotspot_vec hotspots = cw_hotspots(report->profile->selection->trace, group, key);
 	size_t count = hotspots.count, shown = cw_rows_to_show(report, count);
 
 	while (report->brief && shown && !hotspots.items[shown - 1].self)
 		shown--;
 	if (shown)
-		cw_print_heading(report, "%7s %7s %9s  %s", "Self", "Total", "Self time",
-		                 key == CW_BY_LINE ? "Line" : "Function");
+		cw_print_heading(report, "%7s %7s %9s  %s", "Self", "Total",
+		                 report->weighs_gpu_time ? "GPU time" : "Self time",
+		                 subjects[report->weighs_gpu_time][key == CW_BY_LINE]);
 	for (size_t i = 0; i < shown; i++)
 		print_hotspot(report, group, &hotspots.items[i], key == CW_BY_LINE);
 	cw_vec_free(&hotspots);
 	return count - shown;
 }
 
-static bool is_on_device(enum cw_category category)
+static bool is_of_table(enum cw_category category, bool of_devices)
 {
-	return category == CW_CATEGORY_KERNEL || category == CW_CATEGORY_COPY ||
-	       category == CW_CATEGORY_MEMSET;
+	return of_devices ? cw_category_is_gpu_work(category) : category < CW_CATEGORY_GPU_API;
 }
 
 static void print_span(const struct cw_report *report, struct cw_span_total *span)
@@ -233,7 +245,7 @@ size_t cw_print_spans(const struct cw_report *report, const struct cw_group *gro
 	size_t count = 0;
 
 	cw_vec_each(span, &group->spans) {
-		if (is_on_device(trace->names.items[(*span)->name].category) != of_devices)
+		if (!is_of_table(trace->names.items[(*span)->name].category, of_devices))
 			continue;
 		if (!count++)
 			cw_print_heading(report, "%11s %8s %8s %8s %s %s", "Count", "Total", "Self",

@@ -16,6 +16,14 @@ size_t cw_print_name(const struct cw_report *report, enum cw_style style, const 
 CW_PRINTF(2, 3) void cw_print_heading(const struct cw_report *report, const char *format, ...);
 /* How many of `count` rows to show. */
 size_t cw_rows_to_show(const struct cw_report *report, size_t count);
+void cw_print_left_out(const struct cw_report *report, size_t count);
+
+/* Whether to leave a branch out of a tree that has too many to show. */
+bool cw_is_too_slight(const struct cw_report *report, size_t nr_nodes, uint64_t part,
+                      uint64_t whole);
+void cw_print_branch_name(const struct cw_report *report, const char *name, uint32_t depth,
+                          size_t used);
+void cw_print_stack_tree(const struct cw_report *report, const struct cw_group *group);
 
 /* The command, its times, and how it was sampled. */
 void cw_print_overview(const struct cw_report *report);

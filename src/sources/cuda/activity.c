@@ -20,14 +20,14 @@ typedef CUpti_ActivityMemcpy5 copy_record;
 #endif
 
 /* The records share these fields' names, though not their places. */
-#define OPERATION_OF(operation_type, record)                                                   \
-	((struct cw_gpu_operation){                                                            \
-		.type = operation_type,                                                        \
-		.flags = (record)->graphNodeId ? CW_GPU_IN_GRAPH : 0,                          \
-		.correlation = cw_device_correlation(CW_GPU_CUDA, (record)->correlationId),    \
-		.start_ns = (record)->start,                                                   \
-		.end_ns = (record)->end,                                                       \
-		.agent = cw_cuda_agent((record)->deviceId),                                    \
+#define OPERATION_OF(operation_type, record)                                                \
+	((struct cw_gpu_operation){                                                         \
+		.type = operation_type,                                                     \
+		.flags = (record)->graphNodeId ? CW_GPU_IN_GRAPH : 0,                       \
+		.correlation = cw_device_correlation(CW_GPU_CUDA, (record)->correlationId), \
+		.start_ns = (record)->start,                                                \
+		.end_ns = (record)->end,                                                    \
+		.agent = cw_cuda_agent((record)->deviceId),                                 \
 		.queue = (record)->streamId })
 
 /*
@@ -90,7 +90,8 @@ static struct cw_gpu_operation dispatch_of(const kernel_record *record)
 	dispatch.block[1] = (uint32_t)record->blockY;
 	dispatch.block[2] = (uint32_t)record->blockZ;
 	dispatch.registers = record->registersPerThread;
-	dispatch.shared_bytes = (uint32_t)(record->staticSharedMemory + record->dynamicSharedMemory);
+	dispatch.shared_bytes =
+		(uint32_t)(record->staticSharedMemory + record->dynamicSharedMemory);
 	dispatch.scratch_bytes = record->localMemoryPerThread;
 	nr_accounted_for += !record->graphNodeId;
 	return dispatch;

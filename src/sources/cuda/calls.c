@@ -31,11 +31,13 @@ void cw_cuda_notice_rival(void)
 {
 	static _Atomic bool has_told;
 
-	if (!has_told && cw_cupti.cuptiGetLastError() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED &&
+	if (!has_told &&
+	    cw_cupti.cuptiGetLastError() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED &&
 	    !atomic_exchange(&has_told, true))
-		cw_device_problem(false, "the program has a GPU profiler of its own, such as "
-		                         "torch.profiler, but CUPTI serves one client: Causeway got the "
-		                         "GPU events. --no-trace cuda leaves them to the program");
+		cw_device_problem(false,
+		                  "the program has a GPU profiler of its own, such as "
+		                  "torch.profiler, but CUPTI serves one client: Causeway got the "
+		                  "GPU events. --no-trace cuda leaves them to the program");
 }
 
 static uint64_t value_of(const struct cw_parameter *parameter, const struct cw_gpu_call *call)
@@ -48,7 +50,8 @@ static void *handle_of(const struct cw_parameter *parameter, const struct cw_gpu
 	return (void *)value_of(parameter, call);
 }
 
-static void visit_arguments(const struct cw_gpu_call *call, cw_gpu_argument_visitor *visit, void *data)
+static void visit_arguments(const struct cw_gpu_call *call, cw_gpu_argument_visitor *visit,
+                            void *data)
 {
 	cw_parameters_visit(((const struct current *)call)->function->parameters, call->arguments,
 	                    visit, data);
@@ -71,13 +74,15 @@ static void note_allocation(const struct cw_cuda_function *function, const struc
 
 static void note_free(const struct cw_cuda_function *function, const struct cw_gpu_call *call)
 {
-	cw_device_allocation(&(struct cw_gpu_allocation){ .correlation = call->correlation,
-	                                                  .address = value_of(function->parameters, call),
-	                                                  .is_freed = true });
+	cw_device_allocation(
+		&(struct cw_gpu_allocation){ .correlation = call->correlation,
+	                                     .address = value_of(function->parameters, call),
+	                                     .is_freed = true });
 }
 
-static void note_use_of_stream(const struct cw_cuda_function *function, const struct cw_gpu_call *call,
-                               CUcontext context, struct cw_gpu_wait *wait)
+static void note_use_of_stream(const struct cw_cuda_function *function,
+                               const struct cw_gpu_call *call, CUcontext context,
+                               struct cw_gpu_wait *wait)
 {
 	const struct cw_gpu_agent *agent =
 		cw_cuda_stream_agent(context, handle_of(function->stream, call),

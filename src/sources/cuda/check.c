@@ -31,8 +31,9 @@ enum cw_backend_state cw_backend_check(char *text, size_t capacity)
 	cw_driver.cuDeviceGetName(name, sizeof(name), 0);
 	dladdr((void *)cw_cupti.cuptiSubscribe, &library);
 	snprintf(text, capacity, "%s, through %s%s", name, library.dli_fname,
-	         strstr(library.dli_fname, ".so.12") ? ". CUPTI 12 has not been run on real hardware"
-	                                             : "");
+	         strstr(library.dli_fname, ".so.12")
+	                 ? ". CUPTI 12 has not been run on real hardware"
+	                 : "");
 	return CW_BACKEND_WORKS;
 }
 

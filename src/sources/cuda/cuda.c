@@ -69,7 +69,8 @@ static void CUPTIAPI on_callback(void *unused, CUpti_CallbackDomain domain, CUpt
 /* NULL, or why not. */
 static const char *start(void)
 {
-	static const struct cw_device_backend backend = { CW_GPU_CUDA, cw_cuda_activity_flush, finish };
+	static const struct cw_device_backend backend = { CW_GPU_CUDA, cw_cuda_activity_flush,
+		                                          finish };
 	const char *failure = cw_driver_load();
 	CUpti_SubscriberHandle subscriber;
 
@@ -80,7 +81,8 @@ static const char *start(void)
 	CUptiResult result = cw_cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
 
 	if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-		return "CUPTI serves one client, and the program's own profiler got the GPU events. "
+		return "CUPTI serves one client, and the program's own profiler got the GPU "
+		       "events. "
 		       "Switch that off, or use --no-trace cuda";
 	if (!result)
 		result = cw_cuda_resources_enable(subscriber);

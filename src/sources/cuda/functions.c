@@ -112,7 +112,8 @@ CUptiResult cw_cuda_functions_enable(CUpti_SubscriberHandle subscriber)
 		for (CUpti_CallbackId id = 1; id < MAX_FUNCTIONS && !result; id++)
 			if (!cw_cupti.cuptiGetCallbackName(domains[i], id, &name) && name &&
 			    (functions[domains[i]][id] = describe(name)))
-				result = cw_cupti.cuptiEnableCallback(1, subscriber, domains[i], id);
+				result =
+					cw_cupti.cuptiEnableCallback(1, subscriber, domains[i], id);
 	return result;
 }
 

@@ -30,7 +30,8 @@ struct cw_cuda_function {
 	enum cw_cuda_effect effect;
 	bool has_stream_for_each_thread; /* which the default stream then stands for */
 	const struct cw_parameter *parameters;
-	const struct cw_parameter *stream, *event, *bytes, *pitch, *height; /* NULL if it has none */
+	const struct cw_parameter *stream, *event, *bytes, *pitch,
+		*height; /* NULL if it has none */
 };
 
 /* Enables the callbacks of those functions for which there is a use. */

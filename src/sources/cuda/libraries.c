@@ -8,7 +8,7 @@
 
 #define PATH_BYTES 4096u
 #define SPELL(name) #name
-#define RESOLVE(table, name)                                                 \
+#define RESOLVE(table, name)                                                   \
 	if (!((table).name = (__typeof__(name) *)dlsym(library, SPELL(name)))) \
 	return "this version of CUDA lacks " SPELL(name)
 #define RESOLVE_CUPTI(name) RESOLVE(cw_cupti, name)

@@ -86,7 +86,8 @@ static int domain_pop(nvtxDomainHandle_t domain)
 		report(CW_GPU_RANGE_POP, NULL, 0);
 		return NVTX_NO_PUSH_POP_TRACKING;
 	}
-	while (place && (ranges.open[place - 1].is_popped || ranges.open[place - 1].domain != domain))
+	while (place &&
+	       (ranges.open[place - 1].is_popped || ranges.open[place - 1].domain != domain))
 		place--;
 	if (place)
 		ranges.open[place - 1].is_popped = true;
@@ -212,11 +213,11 @@ static void *register_wide(nvtxDomainHandle_t domain, const wchar_t *text)
 }
 
 static const void *const core[] = {
-	[NVTX_CBID_CORE_MarkEx] = mark_event,       [NVTX_CBID_CORE_MarkA] = mark_text,
-	[NVTX_CBID_CORE_MarkW] = mark_wide,         [NVTX_CBID_CORE_RangeStartEx] = start_event,
-	[NVTX_CBID_CORE_RangeStartA] = start_text,  [NVTX_CBID_CORE_RangeStartW] = start_wide,
-	[NVTX_CBID_CORE_RangeEnd] = end,            [NVTX_CBID_CORE_RangePushEx] = push_event,
-	[NVTX_CBID_CORE_RangePushA] = push_text,    [NVTX_CBID_CORE_RangePushW] = push_wide,
+	[NVTX_CBID_CORE_MarkEx] = mark_event,      [NVTX_CBID_CORE_MarkA] = mark_text,
+	[NVTX_CBID_CORE_MarkW] = mark_wide,        [NVTX_CBID_CORE_RangeStartEx] = start_event,
+	[NVTX_CBID_CORE_RangeStartA] = start_text, [NVTX_CBID_CORE_RangeStartW] = start_wide,
+	[NVTX_CBID_CORE_RangeEnd] = end,           [NVTX_CBID_CORE_RangePushEx] = push_event,
+	[NVTX_CBID_CORE_RangePushA] = push_text,   [NVTX_CBID_CORE_RangePushW] = push_wide,
 	[NVTX_CBID_CORE_RangePop] = pop,
 };
 

@@ -51,7 +51,8 @@ static const struct cw_gpu_agent *add_agent(CUdevice device)
 		.compute_units = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
 		.wave_size = attribute(device, CU_DEVICE_ATTRIBUTE_WARP_SIZE),
 		.clock_mhz = attribute(device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
-		.shared_bytes = attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+		.shared_bytes =
+			attribute(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
 		.memory_bytes = memory_bytes });
 }
 
@@ -74,7 +75,8 @@ const struct cw_gpu_agent *cw_cuda_context_agent(CUcontext context)
 {
 	uint32_t device;
 
-	return context && !cw_cupti.cuptiGetDeviceId(context, &device) ? cw_cuda_agent(device) : NULL;
+	return context && !cw_cupti.cuptiGetDeviceId(context, &device) ? cw_cuda_agent(device)
+	                                                               : NULL;
 }
 
 const struct cw_gpu_agent *cw_cuda_stream_agent(CUcontext context, CUstream stream,
@@ -82,7 +84,8 @@ const struct cw_gpu_agent *cw_cuda_stream_agent(CUcontext context, CUstream stre
 {
 	/* The default streams are the caller's context's. Another may be of any device. */
 	cw_table_get(&stream_contexts, (uintptr_t)stream, &context);
-	if (!context || cw_cupti.cuptiGetStreamIdEx(context, stream, has_stream_for_each_thread, queue))
+	if (!context ||
+	    cw_cupti.cuptiGetStreamIdEx(context, stream, has_stream_for_each_thread, queue))
 		return NULL;
 	return cw_cuda_context_agent(context);
 }
@@ -161,6 +164,7 @@ CUptiResult cw_cuda_resources_enable(CUpti_SubscriberHandle subscriber)
 	CUptiResult result = CUPTI_SUCCESS;
 
 	for (size_t i = 0; !result && i < CW_COUNT(ids); i++)
-		result = cw_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, ids[i]);
+		result = cw_cupti.cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+		                                      ids[i]);
 	return result;
 }

@@ -1,0 +1,103 @@
+#include "analysis/callers.h"
+
+#include <fnmatch.h>
+
+#include "base/text.h"
+
+#define LIBRARIES \
+	"lib@(causeway-*|cupti|cuda|cudart*|amdhip64|hsa-runtime64|rocprofiler*|OpenCL*).so*"
+/* CUDA's runtime is often linked into the program. */
+#define FUNCTIONS                                                             \
+	"@(?(cudaError?(_t) )@(cuda|hip)[[:upper:]]|__cuda|libcudart_static|" \
+	"?(void )?(__wrapper)__device_stub_)*"
+
+/* Up to its parameters, since debug information names a function without them. */
+static size_t stem_length(const char *name)
+{
+	const char *end = strrchr(name, '(');
+
+	return end && end > name ? (size_t)(end - name) : strlen(name);
+}
+
+static uint32_t stem_id(struct cw_callers *callers, const char *name)
+{
+	if (cw_text_starts_with(name, "void "))
+		name += strlen("void ");
+	return cw_intern_bytes(&callers->kernels, name, stem_length(name), NULL);
+}
+
+/* A kernel has a stub of its own name on the host. */
+static bool is_kernel(struct cw_callers *callers, const char *name)
+{
+	if (!callers->kernels.entries.count) {
+		stem_id(callers, "");
+		cw_vec_each(span, &callers->trace->names)
+			if (span->category == CW_CATEGORY_KERNEL)
+				stem_id(callers, span->text);
+		callers->nr_kernels = callers->kernels.entries.count;
+	}
+	return stem_id(callers, name) <= callers->nr_kernels;
+}
+
+static bool is_plumbing(struct cw_callers *callers, const struct cw_function *function)
+{
+	const char *module = cw_text_basename(callers->trace->modules.items[function->module].path);
+
+	return !fnmatch(LIBRARIES, module, FNM_EXTMATCH) ||
+	       !fnmatch(FUNCTIONS, function->name, FNM_EXTMATCH) ||
+	       is_kernel(callers, function->name);
+}
+
+/* The stack with the leaf's `count` innermost frames taken off. */
+static uint32_t without_frames(struct cw_trace *trace, uint32_t stack, uint32_t count)
+{
+	struct cw_stack copy = trace->stacks.items[stack];
+	struct cw_location location = trace->locations.items[copy.location];
+
+	if (!count || count == location.nr_frames)
+		return count ? copy.parent : stack;
+	location.first_frame += count;
+	location.nr_frames -= count;
+	copy.location = (uint32_t)trace->locations.count;
+	cw_vec_push(&trace->locations, location);
+	cw_vec_push(&trace->stacks, copy);
+	return (uint32_t)trace->stacks.count - 1;
+}
+
+/* Code with no symbols goes too, if more of the plumbing is above it. */
+static uint32_t trim(struct cw_callers *callers, uint32_t leaf)
+{
+	struct cw_trace *trace = callers->trace;
+	uint32_t cut_stack = leaf, cut_frames = 0;
+
+	for (uint32_t stack = leaf; stack; stack = trace->stacks.items[stack].parent) {
+		const struct cw_location *location = cw_stack_location(trace, stack);
+
+		for (uint32_t i = 0; i < location->nr_frames; i++) {
+			const struct cw_function *function =
+				&trace->functions.items
+					 [trace->frames.items[location->first_frame + i].function];
+
+			if (is_plumbing(callers, function)) {
+				cut_stack = stack;
+				cut_frames = i + 1;
+			} else if (!function->lacks_symbol && !function->marker) {
+				return without_frames(trace, cut_stack, cut_frames);
+			}
+		}
+	}
+	return without_frames(trace, cut_stack, cut_frames);
+}
+
+uint32_t cw_caller_stack(struct cw_callers *callers, uint32_t stack)
+{
+	if (!cw_map_get(&callers->stacks, stack))
+		cw_map_put(&callers->stacks, stack, trim(callers, stack) + UINT64_C(1));
+	return (uint32_t)(cw_map_get(&callers->stacks, stack) - 1);
+}
+
+void cw_callers_free(struct cw_callers *callers)
+{
+	cw_map_free(&callers->stacks);
+	cw_intern_free(&callers->kernels);
+}

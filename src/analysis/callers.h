@@ -1,0 +1,16 @@
+/* Finds the program's own code in a stack that ends in a GPU's runtime. */
+#pragma once
+
+#include "trace/trace.h"
+
+/* All zeroes, with `trace` set, is a new one. */
+struct cw_callers {
+	struct cw_trace *trace;
+	struct cw_map stacks;
+	struct cw_intern kernels; /* their names come first, then those that were looked up */
+	size_t nr_kernels;
+};
+
+/* The stack without our frames, the vendor's, and the compiler's launch stubs. It may be new. */
+uint32_t cw_caller_stack(struct cw_callers *callers, uint32_t stack);
+void cw_callers_free(struct cw_callers *callers);

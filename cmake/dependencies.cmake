@@ -19,6 +19,7 @@ endfunction()
 causeway_dependency(dep_zlib z zlib.h zlib1g-dev)
 causeway_dependency(dep_zstd zstd zstd.h libzstd-dev)
 causeway_dependency(dep_pcre pcre2-8 pcre2.h libpcre2-dev)
+causeway_dependency(dep_sqlite sqlite3 sqlite3.h libsqlite3-dev Threads::Threads ${CMAKE_DL_LIBS} m)
 # Some releases of elfutils ship archives that do not link.
 find_library(dw_archive libdw.a)
 find_library(elf_archive libelf.a)

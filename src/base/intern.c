@@ -1,17 +1,31 @@
 #include "base/intern.h"
 
-uint32_t cw_intern_bytes(struct cw_intern *table, const void *data, size_t size, bool *is_new)
+/* Leaves in *key where the string is, or would go. */
+CW_INLINE uint32_t find(const struct cw_intern *table, const void *data, size_t size, uint64_t *key)
 {
-	uint64_t key = cw_hash_bytes(data, size);
 	uint32_t id;
 
 	/* Strings whose hashes collide take the following keys. */
-	for (; (id = (uint32_t)cw_map_get(&table->ids_by_hash, key)); key++) {
+	for (*key = cw_hash_bytes(data, size);
+	     (id = (uint32_t)cw_map_get(&table->ids_by_hash, *key)); ++*key) {
 		const struct cw_interned *entry = &table->entries.items[id - 1];
 
 		if (entry->size == size && !memcmp(entry->bytes, data, size))
 			break;
 	}
+	return id;
+}
+
+uint32_t cw_intern_find(const struct cw_intern *table, const void *data, size_t size)
+{
+	return find(table, data, size, &(uint64_t){ 0 });
+}
+
+uint32_t cw_intern_bytes(struct cw_intern *table, const void *data, size_t size, bool *is_new)
+{
+	uint64_t key;
+	uint32_t id = find(table, data, size, &key);
+
 	if (is_new)
 		*is_new = !id;
 	if (id)

@@ -16,6 +16,8 @@ struct cw_intern {
 
 /* `is_new` may be NULL. */
 uint32_t cw_intern_bytes(struct cw_intern *table, const void *data, size_t size, bool *is_new);
+/* 0 if it is not there. */
+uint32_t cw_intern_find(const struct cw_intern *table, const void *data, size_t size);
 uint32_t cw_intern_text(struct cw_intern *table, const char *text, bool *is_new);
 /* The table's own copy: equal texts give equal pointers. */
 const char *cw_intern_copy(struct cw_intern *table, const void *data, size_t size);

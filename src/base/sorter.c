@@ -3,6 +3,7 @@
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/heap.h"
+#include "base/sort.h"
 
 /* A sorted stretch of the file, read back through a window. */
 struct run {
@@ -14,6 +15,7 @@ struct cw_sorter {
 	size_t row_bytes, budget_bytes, window_bytes;
 	int (*compare)(const void *, const void *);
 	cw_buf rows;
+	bool is_sorted;
 	CW_VEC(struct run) runs;
 	FILE *file;
 	int failure;
@@ -33,9 +35,10 @@ struct cw_sorter *cw_sorter_new(size_t row_bytes, size_t budget_bytes,
 
 static void sort_rows(struct cw_sorter *sorter)
 {
-	if (sorter->rows.count)
-		qsort(sorter->rows.items, sorter->rows.count / sorter->row_bytes, sorter->row_bytes,
-		      sorter->compare);
+	if (!sorter->is_sorted)
+		cw_sort_stable(sorter->rows.items, sorter->rows.count / sorter->row_bytes,
+		               sorter->row_bytes, sorter->compare);
+	sorter->is_sorted = true;
 }
 
 static void spill(struct cw_sorter *sorter)
@@ -58,6 +61,7 @@ void cw_sorter_add(struct cw_sorter *sorter, const void *row)
 	if (sorter->rows.count >= sorter->budget_bytes)
 		spill(sorter);
 	cw_buf_append(&sorter->rows, row, sorter->row_bytes);
+	sorter->is_sorted = false;
 }
 
 /* False at the run's end, or on a failure. */
@@ -89,8 +93,11 @@ static void merge(struct cw_sorter *sorter, void (*visit)(void *, const void *),
 	size_t count = 0;
 
 	for (size_t i = 0; i < sorter->runs.count; i++) {
-		sorter->runs.items[i].window = cw_alloc(sorter->window_bytes, 1);
-		if (!refill(sorter, &sorter->runs.items[i]))
+		struct run *run = &sorter->runs.items[i];
+
+		run->offset = i ? run[-1].end : 0;
+		run->window = cw_realloc(run->window, sorter->window_bytes, 1);
+		if (!refill(sorter, run))
 			continue;
 		heap[count++].value = i;
 		cw_heap_fix(heap, count, count - 1, run_is_less, sorter);
@@ -111,7 +118,8 @@ int cw_sorter_drain(struct cw_sorter *sorter, void (*visit)(void *, const void *
                     struct cw_error *error)
 {
 	if (sorter->file || sorter->failure) {
-		spill(sorter);
+		if (sorter->rows.count)
+			spill(sorter);
 		cw_vec_free(&sorter->rows);
 		merge(sorter, visit, context);
 	} else {

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/terminal.h"
+#include "import/import.h"
 
 #define MAX_WARNINGS 3u
 
@@ -14,7 +15,8 @@ int cw_input_open(struct cw_opened_input *input, const char *path,
 		                      "with `causeway run -- PROGRAM`");
 	input->selection = (struct cw_selection){ 0 };
 
-	int result = cw_trace_open(&input->trace, path ? path : newest, error);
+	int result =
+		cw_import_open(&input->trace, path ? path : newest, settings->echo_record, error);
 
 	free(newest);
 	cw_terminal_show_progress(&input->trace);

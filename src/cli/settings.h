@@ -29,6 +29,7 @@ struct cw_settings {
 	uint32_t grouping; /* enum cw_grouping */
 	uint64_t top;
 	cw_text_vec speedups;
+	void (*echo_record)(struct cw_slice line); /* set by a command, not by an option */
 
 	uint32_t format; /* 0: by the file's name */
 	const char *export_path;

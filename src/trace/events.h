@@ -1,6 +1,7 @@
 /* The events that every input yields, in batches. Times are nanoseconds since the trace began. */
 #pragma once
 
+#include "base/slice.h"
 #include "causeway/gpu.h"
 #include "format/vocabulary.h"
 
@@ -18,6 +19,9 @@ struct cw_span {
 	uint64_t bytes;
 	uint32_t stack;                 /* that made the call */
 	uint32_t shape : 28, flags : 4; /* enum cw_gpu_operation_flag */
+
+	/* Only where the trace is a log: the operation's line, and its number in its queue. */
+	uint32_t line, number;
 };
 
 struct cw_sample {
@@ -50,6 +54,12 @@ struct cw_wait {
 	uint32_t queue;       /* a track of that device; 0 for all */
 };
 
+/* A line that the program itself wrote to a log. The text lasts as long as the batch. */
+struct cw_log_line {
+	uint32_t number;
+	struct cw_slice text;
+};
+
 /* Put first in the consumer's own struct. Batches come in no order. NULL skips that kind. */
 struct cw_sink {
 	void (*spans)(struct cw_sink *sink, struct cw_span *spans, size_t count);
@@ -57,6 +67,7 @@ struct cw_sink {
 	void (*counters)(struct cw_sink *sink, struct cw_counter_value *values, size_t count);
 	void (*points)(struct cw_sink *sink, struct cw_point *points, size_t count);
 	void (*waits)(struct cw_sink *sink, struct cw_wait *waits, size_t count);
+	void (*lines)(struct cw_sink *sink, struct cw_log_line *lines, size_t count);
 };
 
 struct cw_annotation_view {

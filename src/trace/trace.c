@@ -63,6 +63,8 @@ void cw_trace_close(struct cw_trace *trace)
 {
 	if (trace->input)
 		trace->input->close(trace->input);
+	if (trace->copy)
+		fclose(trace->copy);
 	cw_vec_free(&trace->problems);
 	cw_vec_free(&trace->processes);
 	cw_vec_free(&trace->tracks);

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/intern.h"
@@ -107,6 +108,10 @@ struct cw_trace {
 	uint64_t wall_ns;
 	uint64_t realtime_ns; /* when it began, since 1970; 0 if unknown */
 	struct cw_sampling sampling;
+	/* An HCC log. A single sink gets its operations and its lines in the file's order. */
+	bool is_log;
+	bool is_imported;
+	uint64_t origin_ns; /* of an imported trace: when it began, by its own clock */
 
 	bool is_complete;
 	uint64_t nr_dropped;
@@ -126,6 +131,7 @@ struct cw_trace {
 	CW_VEC(struct cw_code_object) code_objects;
 
 	struct cw_input *input;
+	FILE *copy; /* of an input that cannot be read twice; or NULL */
 	void (*progress)(size_t done, size_t total); /* may be NULL */
 
 	/* For building the tables. */

@@ -87,6 +87,7 @@ struct cw_gpu_call {
 	const void *arguments;
 	void (*visit_arguments)(const struct cw_gpu_call *call, cw_gpu_argument_visitor *visit,
 	                        void *data);
+	uint64_t returned; /* at its end: the handle or pointer, if it returns no status */
 };
 
 enum cw_gpu_operation_type { CW_GPU_DISPATCH = 1, CW_GPU_COPY, CW_GPU_MEMSET };
@@ -101,9 +102,10 @@ enum cw_gpu_direction {
 };
 
 enum cw_gpu_operation_flag {
-	CW_GPU_IN_GRAPH =
-		1, /* a node of a graph, whose queue is not the one that it was launched on */
-	CW_GPU_PAGEABLE = 2 /* the host's side of the copy is not pinned */
+	/* A node of a graph, whose queue is not the one that it was launched on. */
+	CW_GPU_IN_GRAPH = 1,
+	/* The host's side of the copy is not pinned. */
+	CW_GPU_PAGEABLE = 2
 };
 
 /* Work that a device has done. */
@@ -120,7 +122,10 @@ struct cw_gpu_operation {
 	enum cw_gpu_direction direction;
 	uint64_t bytes;
 
-	/* Of a dispatch. The grid counts blocks, and a block counts threads. */
+	/*
+	 * Of a dispatch. The grid counts blocks, and a block counts threads. If the program let
+	 * OpenCL choose the block, that is 0 and the grid counts threads.
+	 */
 	const struct cw_gpu_kernel *kernel;
 	uint32_t grid[3], block[3];
 	uint32_t registers, shared_bytes, scratch_bytes;

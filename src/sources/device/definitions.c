@@ -5,6 +5,13 @@
 #include "runtime/plugin.h"
 #include "sources/device/observer.h"
 
+struct known_agent {
+	struct cw_gpu_agent agent;
+	struct known_agent *older;
+};
+
+static struct known_agent *_Atomic newest_agent;
+
 static const char *keep_text(const char *text)
 {
 	const char *copy = text ? strdup(text) : NULL;
@@ -14,21 +21,8 @@ static const char *keep_text(const char *text)
 
 #define COPY_TEXT(field, text) snprintf(field, sizeof(field), "%s", text)
 
-const struct cw_gpu_agent *cw_device_add_agent(const struct cw_gpu_agent *from)
+static void define_agent(const struct cw_gpu_agent *agent)
 {
-	static _Atomic uint32_t nr_agents;
-	struct cw_gpu_agent *agent = malloc(sizeof(*agent));
-
-	if (!agent)
-		return NULL;
-	*agent = *from;
-	agent->size = sizeof(*agent);
-	agent->id = ++nr_agents;
-	agent->name = keep_text(from->name);
-	agent->vendor = keep_text(from->vendor);
-	agent->architecture = keep_text(from->architecture);
-	agent->pci_address = keep_text(from->pci_address);
-
 	struct cw_record_agent record = { .id = agent->id,
 		                          .backend = agent->backend,
 		                          .type = agent->type,
@@ -43,6 +37,43 @@ const struct cw_gpu_agent *cw_device_add_agent(const struct cw_gpu_agent *from)
 	COPY_TEXT(record.architecture, agent->architecture);
 	COPY_TEXT(record.pci_address, agent->pci_address);
 	cw_plugin_api.define(CW_DRAFT(CW_RECORD_AGENT, record));
+}
+
+const struct cw_gpu_agent *cw_device_agent(uint32_t id)
+{
+	const struct known_agent *known = newest_agent;
+
+	while (known && known->agent.id != id)
+		known = known->older;
+	return known ? &known->agent : NULL;
+}
+
+void cw_device_restate_agents(void)
+{
+	for (const struct known_agent *known = newest_agent; known; known = known->older)
+		define_agent(&known->agent);
+}
+
+const struct cw_gpu_agent *cw_device_add_agent(const struct cw_gpu_agent *from)
+{
+	struct known_agent *known = malloc(sizeof(*known));
+
+	if (!known)
+		return NULL;
+
+	struct cw_gpu_agent *agent = &known->agent;
+
+	*agent = *from;
+	agent->size = sizeof(*agent);
+	agent->name = keep_text(from->name);
+	agent->vendor = keep_text(from->vendor);
+	agent->architecture = keep_text(from->architecture);
+	agent->pci_address = keep_text(from->pci_address);
+	known->older = newest_agent;
+	do
+		agent->id = known->older ? known->older->agent.id + 1 : 1;
+	while (!atomic_compare_exchange_weak(&newest_agent, &known->older, known));
+	define_agent(agent);
 	cw_device_tell(agent, agent);
 	return agent;
 }

@@ -22,8 +22,13 @@ struct cw_device_backend {
 
 /* False if this process is not being recorded; then call nothing else. Loads the tools. */
 bool cw_device_start(void);
-/* Once the vendor's library is running, so that our exit handler comes before its own. */
+/*
+ * Once the vendor's library is running, so that our exit handler comes before its own. It may be
+ * called again with more to do, and must be in a forked child.
+ */
 void cw_device_add_backend(const struct cw_device_backend *backend);
+/* Whether the calling thread is running a tool's code. Tools never hear of the calls made there. */
+bool cw_device_is_in_tool(void);
 /* A line for the report. */
 CW_PRINTF(2, 3) void cw_device_problem(bool events_lost, const char *format, ...);
 void cw_device_dropped(uint64_t count);
@@ -46,16 +51,16 @@ static inline uint64_t cw_device_correlation(enum cw_gpu_backend backend, uint64
 /* Whether the recording or a tool has a use for this function's calls. Ask for each function. */
 bool cw_device_wants_calls(const char *name, enum cw_gpu_role role);
 
-#define CW_MAX_CALL_LISTENERS 16u
+#define CW_MAX_CALL_LISTENERS 32u
 
 /* The back end keeps one, at one address, from a call's start to its end. */
 struct cw_device_call {
 	struct cw_gpu_call call;
 	/* The rest is ours, and need not be initialised. */
 	bool is_recorded;
-	uint64_t start_ns;
-	uint32_t listeners;
-	uint64_t listener_data[CW_MAX_CALL_LISTENERS];
+	uint32_t listeners, operation;
+	uint64_t start_ns, parent_correlation;
+	uint64_t listener_data[CW_MAX_CALL_LISTENERS], external_ids[CW_MAX_CALL_LISTENERS];
 };
 
 /* On the calling thread. Calls nest. Report a call's allocations and waits between the two. */

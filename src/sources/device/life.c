@@ -13,14 +13,31 @@
 #include "sources/device/observer.h"
 
 #define FLUSH_PERIOD_NS (100 * CW_NS_PER_MS)
+#define MAX_JOIN_NS (2 * CW_NS_PER_S)
 
 const struct cw_device_observer *cw_device_observer;
 
 static const struct cw_device_backend *_Atomic backends[CW_GPU_OPENCL + 1];
 static pid_t owner;
 static pthread_t flusher;
-static _Atomic bool wants_flusher, has_flusher;
+static _Atomic bool wants_flusher, has_flusher, has_finished, is_new_child;
 static sem_t stop_flushing;
+static _Thread_local unsigned tool_depth;
+
+void cw_device_enter_tool(void)
+{
+	tool_depth++;
+}
+
+void cw_device_leave_tool(void)
+{
+	tool_depth--;
+}
+
+bool cw_device_is_in_tool(void)
+{
+	return tool_depth;
+}
 
 void cw_device_problem(bool events_lost, const char *format, ...)
 {
@@ -84,16 +101,28 @@ static void *flush_regularly(void *unused)
 	}
 }
 
+/* If a signal handler called exit(), the flusher may be waiting for a lock that we hold. */
+static void stop_flusher(void)
+{
+	struct timespec deadline = cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + MAX_JOIN_NS);
+
+	sem_post(&stop_flushing);
+	if (has_flusher && !pthread_equal(flusher, pthread_self()))
+		pthread_timedjoin_np(flusher, NULL, &deadline);
+}
+
 static void finish(void)
 {
-	static _Atomic bool has_finished;
-
 	/* A forked child has none of the vendor's threads, and would wait for them for ever. */
 	if (getpid() != owner || atomic_exchange(&has_finished, true))
 		return;
-	sem_post(&stop_flushing);
-	if (has_flusher && !pthread_equal(flusher, pthread_self()))
-		pthread_join(flusher, NULL);
+	/* The locks that we would need may be held further up this stack. */
+	if (cw_device_is_in_tool()) {
+		cw_device_problem(false, "the process exited inside a tool's callback, so no tool "
+		                         "was finalised");
+		return;
+	}
+	stop_flusher();
 	for (size_t id = 0; id < CW_COUNT(backends); id++) {
 		const struct cw_device_backend *backend = atomic_exchange(&backends[id], NULL);
 
@@ -111,13 +140,36 @@ static void finish_at_exit(void)
 	at_quick_exit(finish);
 }
 
+static void forget_after_fork(void)
+{
+	for (size_t id = 0; id < CW_COUNT(backends); id++)
+		backends[id] = NULL;
+	wants_flusher = has_flusher = false;
+	is_new_child = true;
+	cw_device_observer = NULL;
+}
+
+/* Its parent may have done no more than set markers, or list devices. */
+static void adopt_child(void)
+{
+	owner = getpid();
+	has_finished = false;
+	sem_init(&stop_flushing, 0, 0);
+	cw_device_restate_agents();
+	if (*cw_plugin_api.settings()->tools)
+		cw_device_problem(false,
+		                  "tools do not see process %d, which was forked after they had "
+		                  "been loaded",
+		                  owner);
+}
+
 void cw_device_add_backend(const struct cw_device_backend *backend)
 {
-	/* This may be a child that was forked when its parent had used only markers. */
-	owner = getpid();
+	if (atomic_exchange(&is_new_child, false))
+		adopt_child();
 	backends[backend->id] = backend;
 	cw_plugin_api.backend_started(backend->id);
-	if (backend->flush && !atomic_exchange(&wants_flusher, true)) {
+	if (backend->flush && !has_finished && !atomic_exchange(&wants_flusher, true)) {
 		cw_plugin_api.holds_events(true);
 		has_flusher =
 			!cw_device_create_thread(&flusher, "cw-gpu-flush", flush_regularly, NULL);
@@ -137,6 +189,7 @@ static void load_tools(const char *paths)
 		return;
 	}
 	cw_device_observer = start(paths);
+	cw_device_tell(initialize);
 	finish_at_exit();
 }
 
@@ -152,6 +205,7 @@ bool cw_device_start(void)
 	if (!owner) {
 		owner = getpid();
 		sem_init(&stop_flushing, 0, 0);
+		pthread_atfork(NULL, NULL, forget_after_fork);
 		if (*cw_plugin_api.settings()->tools)
 			load_tools(cw_plugin_api.settings()->tools);
 	}

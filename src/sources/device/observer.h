@@ -7,6 +7,8 @@
 
 /* Every `size` has been filled in. Pauses of the recording do not apply here. */
 struct cw_device_observer {
+	/* First of all. A tool may start threads here, or a back end. */
+	void (*initialize)(void);
 	bool (*wants_calls)(const char *name, enum cw_gpu_role role);
 	void (*call_enter)(struct cw_device_call *call);
 	void (*call_exit)(struct cw_device_call *call);
@@ -28,7 +30,16 @@ CW_EXPORT const struct cw_device_observer *cw_tool_host_start(const char *paths)
 /* For the host: makes the back ends hand over the work that has ended. Not from their callbacks. */
 CW_EXPORT void cw_device_flush(void);
 
-/* NULL without tools. */
+/* For the host: brackets its own work and the tools'. These nest. */
+CW_EXPORT void cw_device_enter_tool(void);
+CW_EXPORT void cw_device_leave_tool(void);
+/* Ids count from 1, without gaps. NULL after the last. */
+CW_EXPORT const struct cw_gpu_agent *cw_device_agent(uint32_t id);
+
+/* A forked child is a new process to the recorder, which has not heard of its agents. */
+void cw_device_restate_agents(void);
+
+/* NULL without tools, and in a forked child, which has none of their threads. */
 extern const struct cw_device_observer *cw_device_observer;
 
 #define cw_device_tell(hook, ...)                              \

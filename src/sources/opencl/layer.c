@@ -1,0 +1,85 @@
+#include "sources/opencl/layer.h"
+
+#pragma GCC visibility push(default)
+#include <CL/cl_layer.h>
+#pragma GCC visibility pop
+#include <errno.h>
+#include <string.h>
+
+#include "sources/opencl/agents.h"
+#include "sources/opencl/commands.h"
+#include "sources/opencl/memory.h"
+#include "sources/opencl/programs.h"
+#include "sources/opencl/queues.h"
+#include "sources/opencl/transfers.h"
+
+static bool is_installed, is_recording;
+
+/* At the first call: a tool that used OpenCL during the loader's own start could deadlock. */
+static void start(void)
+{
+	static const struct cw_device_backend backend = { CW_GPU_OPENCL };
+	const int program_errno = errno;
+
+	is_recording = cw_device_start();
+	if (is_recording) {
+		cw_cl_add_hooks(cw_cl_agent_hooks);
+		cw_cl_add_hooks(cw_cl_command_hooks);
+		cw_cl_add_hooks(cw_cl_memory_hooks);
+		cw_cl_add_hooks(cw_cl_program_hooks);
+		cw_cl_add_hooks(cw_cl_queue_hooks);
+		cw_cl_add_hooks(cw_cl_transfer_hooks);
+		cw_cl_prepare_functions();
+		cw_device_add_backend(&backend);
+	}
+	errno = program_errno;
+}
+
+static uintptr_t cw_cl_trace(const struct cw_cl_function *function,
+                             const union cw_cl_arguments *arguments)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	/* A tool's own calls pass us by, so they never meet a lock that is held around the tool. */
+	if (cw_device_is_in_tool())
+		return function->forward(arguments);
+	pthread_once(&once, start);
+	if (!is_recording || !(function->is_traced || function->hook.run))
+		return function->forward(arguments);
+	return cw_cl_run(function, arguments);
+}
+
+#include "opencl_wrappers.h"
+
+bool cw_cl_layer_is_installed(void)
+{
+	return is_installed;
+}
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void *value, size_t *size)
+{
+	const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+
+	if (name != CL_LAYER_API_VERSION || (value && capacity < sizeof(version)))
+		return CL_INVALID_VALUE;
+	if (value)
+		memcpy(value, &version, sizeof(version));
+	if (size)
+		*size = sizeof(version);
+	return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint nr_entries, const cl_icd_dispatch *next, cl_uint *nr_ours,
+                   const cl_icd_dispatch **ours)
+{
+	const size_t nr_shared = CW_MIN(nr_entries, sizeof(cw_cl_next) / sizeof(void *));
+
+	/* We have one table, so we can serve only one of a process's loaders. */
+	if (!next || !nr_ours || !ours || is_installed)
+		return CL_INVALID_VALUE;
+	memcpy(&cw_cl_next, next, nr_shared * sizeof(void *));
+	*nr_ours = (cl_uint)nr_shared;
+	*ours = &cw_cl_wrappers;
+	is_installed = true;
+	return CL_SUCCESS;
+}

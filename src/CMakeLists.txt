@@ -21,6 +21,9 @@ target_compile_definitions(cw_cli PRIVATE CW_INSTALL_PREFIX="${CMAKE_INSTALL_PRE
 
 add_executable(causeway cli/main.c)
 target_link_libraries(causeway PRIVATE cw_cli)
+add_custom_command(TARGET causeway POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink causeway ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt)
+install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt DESTINATION bin)
 
 # timer_create() is in librt before glibc 2.34.
 find_library(RT_LIBRARY NAMES librt.so)

@@ -1,9 +1,7 @@
 /* A stretch of text that someone else owns, and that need not end in a NUL. */
 #pragma once
 
-#include <string.h>
-
-#include "base/compiler.h"
+#include "base/buf.h"
 
 struct cw_slice {
 	const char *at;
@@ -16,6 +14,16 @@ struct cw_slice {
 static inline struct cw_slice cw_slice_of(const char *text)
 {
 	return (struct cw_slice){ text, strlen(text) };
+}
+
+static inline struct cw_slice cw_slice_of_buf(const cw_buf *buf)
+{
+	return (struct cw_slice){ buf->count ? (const char *)buf->items : "", buf->count };
+}
+
+static inline struct cw_slice cw_slice_of_cursor(struct cw_cursor cursor)
+{
+	return (struct cw_slice){ (const char *)cursor.at, cw_cursor_left(&cursor) };
 }
 
 static inline struct cw_slice cw_slice_between(const char *start, const char *end)

@@ -1,5 +1,7 @@
 #include "cli/input.h"
 
+#include <sys/stat.h>
+
 #include "cli/terminal.h"
 #include "import/import.h"
 
@@ -28,12 +30,27 @@ int cw_input_open(struct cw_opened_input *input, const char *path,
 	return result;
 }
 
+/* Either may be NULL. */
+static bool is_same_file(const char *input, const char *output)
+{
+	struct stat from, to;
+
+	return input && output && !stat(input, &from) && !stat(output, &to) &&
+	       S_ISREG(to.st_mode) && from.st_dev == to.st_dev && from.st_ino == to.st_ino;
+}
+
 int cw_input_open_operand(struct cw_opened_input *input, const struct cw_arguments *arguments,
                           const struct cw_settings *settings, struct cw_error *error)
 {
 	if (arguments->operands.count > 1)
 		return cw_fail(error, "%s takes one input, but was also given %s",
 		               arguments->command_name, arguments->operands.items[1]);
+	const char *output =
+		settings->export_path ? settings->export_path : settings->timeline.gui_trace;
+
+	if (is_same_file(arguments->operands.items[0], output))
+		return cw_fail(error, "%s is the input, and would be lost: write to another file",
+		               output);
 	return cw_input_open(input, arguments->operands.items[0], settings, error);
 }
 
@@ -45,6 +62,12 @@ void cw_input_close(struct cw_opened_input *input)
 
 void cw_input_warn_of_losses(const struct cw_trace *trace)
 {
+	/* An importer's problems are all about the input, and name their file. */
+	if (trace->is_imported) {
+		cw_vec_each(problem, &trace->problems)
+			cw_say("warning: %s", *problem);
+		return;
+	}
 	for (size_t i = 0; i < CW_MIN(trace->nr_losses, MAX_WARNINGS); i++)
 		cw_say("%s is incomplete: %s", trace->path, trace->problems.items[i]);
 	if (trace->nr_losses > MAX_WARNINGS)

@@ -11,7 +11,7 @@ struct cw_opened_input {
 /* A `path` of NULL is the newest recording here. There is nothing to close after a failure. */
 int cw_input_open(struct cw_opened_input *input, const char *path,
                   const struct cw_settings *settings, struct cw_error *error);
-/* The same, with the command's operand. */
+/* The same, with the command's operand. Refuses one that the command would write over. */
 int cw_input_open_operand(struct cw_opened_input *input, const struct cw_arguments *arguments,
                           const struct cw_settings *settings, struct cw_error *error);
 void cw_input_close(struct cw_opened_input *input);

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/selftest.h"
 
@@ -19,6 +20,14 @@ const struct cw_command cw_commands[] = {
 	  "  causeway report --tree\n"
 	  "  causeway report app.cway --lines --region solve\n"
 	  "  causeway report app.cway --by thread --from 2 --to 3.5\n" },
+	{ "timeline", CW_COMMAND_TIMELINE, cw_command_timeline, " [INPUT]",
+	  "Show how busy each GPU was, and why it was idle",
+	  "Shows what kept each GPU busy, and the gaps between. INPUT is a recording, an HCC\n"
+	  "log, a trace from Kineto or rocprof, a folder of those, or - for standard input.\n"
+	  "Under the name rpt it prints only what HCC's rpt does.",
+	  "  causeway timeline trace.json.gz\n"
+	  "  causeway timeline app.cway -t -r 2%step -R 3%step\n"
+	  "  rpt hcc.log --gaps 5 50 500 --topn -1 -g trace.json\n" },
 	{ "whatif", CW_COMMAND_WHATIF, cw_command_whatif, " [INPUT]",
 	  "Show the critical path, and predict what a speed-up would gain",
 	  "Follows what waited for what, on the host and the GPUs, and shows the critical\n"
@@ -84,13 +93,13 @@ static int show_help(const char *topic)
 	return 0;
 }
 
-static int run_command(const struct cw_command *command, char **words)
+static int run_command(const struct cw_command *command, const char *name, char **words)
 {
 	static struct cw_arguments arguments;
 	static struct cw_settings settings;
 	struct cw_error error;
 
-	arguments = (struct cw_arguments){ command->name, command->bit, words };
+	arguments = (struct cw_arguments){ name, command->bit, words };
 	if (cw_settings_load(&settings, &arguments, &error))
 		return cw_exit_with(&error);
 	return settings.help ? show_help(command->name) : command->run(&settings, &arguments);
@@ -99,6 +108,9 @@ static int run_command(const struct cw_command *command, char **words)
 int main(int argc, char **argv)
 {
 	occupy_standard_descriptors();
+	if (argc && !strcmp(cw_text_basename(argv[0]), CW_RPT_NAME))
+		return argc < 2 ? show_help("timeline")
+		                : run_command(find_command("timeline"), CW_RPT_NAME, argv + 1);
 	if (argc < 2) {
 		cw_help_overview(stderr);
 		return CW_EXIT_USAGE;
@@ -112,5 +124,5 @@ int main(int argc, char **argv)
 
 	const struct cw_command *command = find_command(argv[1]);
 
-	return command ? run_command(command, argv + 2) : CW_EXIT_USAGE;
+	return command ? run_command(command, command->name, argv + 2) : CW_EXIT_USAGE;
 }

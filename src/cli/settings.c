@@ -6,6 +6,7 @@
 struct flag {
 	const struct cw_setting *setting;
 	const char *text;
+	char *joined; /* the text, if that was several words */
 };
 
 typedef CW_VEC(struct flag) flag_vec;
@@ -30,22 +31,58 @@ int cw_setting_apply(const struct cw_setting *setting, const char *text, const c
 	return 0;
 }
 
+/* Whether the name begins with those characters. Dashes and underscores count as the same. */
+static bool begins_with(const char *name, const char *start, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (name[i] != start[i] &&
+		    !(name[i] && strchr("-_", name[i]) && strchr("-_", start[i])))
+			return false;
+	return true;
+}
+
+static const struct cw_setting *find_long_flag(const char *name, size_t length, unsigned command)
+{
+	const struct cw_setting *longer = NULL;
+	size_t nr_longer = 0;
+
+	for (const struct cw_setting *setting = cw_setting_table; setting->name; setting++) {
+		if (!(setting->commands & command) || !begins_with(setting->name, name, length))
+			continue;
+		if (!setting->name[length])
+			return setting;
+		longer = setting;
+		nr_longer++;
+	}
+	/* rpt lets a flag be shortened. */
+	return command == CW_COMMAND_TIMELINE && nr_longer == 1 ? longer : NULL;
+}
+
 /* `word` is "-x", "-xVALUE", "--name" or "--name=VALUE". Gives the value if it has one. */
 static const struct cw_setting *find_flag(const char *word, unsigned command, const char **text)
 {
 	size_t length = word[1] == '-' ? strcspn(word, "=") : 2;
 
 	*text = !word[length] ? NULL : word + length + (word[1] == '-');
-	for (const struct cw_setting *setting = cw_setting_table; setting->name; setting++) {
-		bool matches = word[1] == '-'
-		                       ? !strncmp(setting->name, word + 2, length - 2) &&
-		                                 !setting->name[length - 2]
-		                       : setting->letter == word[1] && (setting->value || !*text);
-
-		if (matches && setting->commands & command)
+	if (word[1] == '-')
+		return find_long_flag(word + 2, length - 2, command);
+	for (const struct cw_setting *setting = cw_setting_table; setting->name; setting++)
+		if (setting->letter == word[1] && (setting->value || !*text) &&
+		    setting->commands & command)
 			return setting;
-	}
 	return NULL;
+}
+
+/* Joins the numbers after *word to the flag's value, and moves past them. */
+static void take_numbers(struct flag *flag, char ***word)
+{
+	for (const char *next; (next = (*word)[1]) && *next && !next[strspn(next, "0123456789")];
+	     ++*word) {
+		char *longer = cw_format("%s %s", flag->text, next);
+
+		free(flag->joined);
+		flag->text = flag->joined = longer;
+	}
 }
 
 static int split_words(struct cw_arguments *arguments, flag_vec *flags, struct cw_error *error)
@@ -53,7 +90,7 @@ static int split_words(struct cw_arguments *arguments, flag_vec *flags, struct c
 	bool takes_flags = true;
 
 	for (char **word = arguments->words; *word; word++) {
-		struct flag flag;
+		struct flag flag = { 0 };
 
 		if (takes_flags && !strcmp(*word, "--")) {
 			takes_flags = false;
@@ -62,14 +99,20 @@ static int split_words(struct cw_arguments *arguments, flag_vec *flags, struct c
 			/* What follows the program's name is the program's. */
 			takes_flags &= arguments->command != CW_COMMAND_RUN;
 		} else if (!(flag.setting = find_flag(*word, arguments->command, &flag.text))) {
-			return cw_fail(error, "%s has no option %s; see `causeway %s --help`",
-			               arguments->command_name, *word, arguments->command_name);
+			return cw_fail(error, "%s has no option %s; see `%s%s --help`",
+			               arguments->command_name, *word,
+			               strcmp(arguments->command_name, CW_RPT_NAME) != 0
+			                       ? "causeway "
+			                       : "",
+			               arguments->command_name);
 		} else if (!flag.text && flag.setting->value &&
 		           (!word[1] || !strcmp(word[1], "--"))) {
 			return cw_fail(error, "%s needs a value: %s", *word, flag.setting->value);
 		} else {
 			if (!flag.text)
 				flag.text = flag.setting->value ? *++word : "yes";
+			if (flag.setting->takes_numbers)
+				take_numbers(&flag, &word);
 			cw_vec_push(flags, flag);
 		}
 	}
@@ -128,6 +171,7 @@ int cw_settings_load(struct cw_settings *settings, struct cw_arguments *argument
 			result =
 				cw_setting_apply(flag->setting, flag->text, where, settings, error);
 		free(where);
+		free(flag->joined);
 	}
 	cw_vec_free(&flags);
 	return result;

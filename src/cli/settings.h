@@ -1,10 +1,14 @@
 /* The one table of settings, from which come flags, variables, config keys, help and docs. */
 #pragma once
 
+#include "analysis/timeline.h"
 #include "base/error.h"
 #include "cli/sources.h"
 #include "recorder/options.h"
 #include "trace/selection.h"
+
+/* Under this name the program is `causeway timeline`, and keeps to the layout of HCC's rpt. */
+#define CW_RPT_NAME "rpt"
 
 enum cw_command_bit {
 	CW_COMMAND_RUN = 1,
@@ -16,6 +20,14 @@ enum cw_command_bit {
 };
 
 enum cw_colour_choice { CW_COLOUR_AUTO, CW_COLOUR_ALWAYS, CW_COLOUR_NEVER };
+
+struct cw_timeline_settings {
+	struct cw_timeline_request request;
+	bool text_trace, hide_app_text, info, bandwidth, echo;
+	const char *gui_trace;
+	uint64_t max_rows;
+	cw_text_vec resources;
+};
 
 struct cw_settings {
 	struct cw_run_options run;
@@ -29,6 +41,7 @@ struct cw_settings {
 	uint32_t grouping; /* enum cw_grouping */
 	uint64_t top;
 	cw_text_vec speedups;
+	struct cw_timeline_settings timeline;
 	void (*echo_record)(struct cw_slice line); /* set by a command, not by an option */
 
 	uint32_t format; /* 0: by the file's name */
@@ -59,6 +72,7 @@ struct cw_setting {
 	const char *help;
 	bool is_flag_only; /* has no variable or config key */
 	uint8_t first_choice;
+	bool takes_numbers; /* its value goes on for as long as numbers follow */
 };
 
 /* Ends with a NULL name. */
@@ -86,4 +100,4 @@ int cw_config_read(const char *path, enum cw_command_bit command, struct cw_sett
 
 cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_texts, cw_parse_choice, cw_parse_count,
 	cw_parse_duration, cw_parse_positive_duration, cw_parse_size, cw_parse_rate,
-	cw_parse_sources, cw_parse_ranks;
+	cw_parse_sources, cw_parse_ranks, cw_parse_bounds, cw_parse_limit;

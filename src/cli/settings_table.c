@@ -6,16 +6,18 @@
 #define EXPORT CW_COMMAND_EXPORT
 #define DOCTOR CW_COMMAND_DOCTOR
 #define WHATIF CW_COMMAND_WHATIF
-#define READERS (REPORT | EXPORT | WHATIF)
+#define TIMELINE CW_COMMAND_TIMELINE
+#define READERS (REPORT | EXPORT | TIMELINE | WHATIF)
 #define ALL (RUN | READERS | DOCTOR)
 
 /* clang-format off */
 const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/run.def"
 #include "cli/settings/report.def"
+#include "cli/settings/timeline.def"
 #include "cli/settings/whatif.def"
 
-	{ "json", 0, NULL, REPORT | WHATIF, cw_parse_switch, FIELD(json), NULL,
+	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF, cw_parse_switch, FIELD(json), NULL,
 	  "Print JSON instead of text.", .is_flag_only = true },
 
 	{ "format", 0, "perfetto|chrome|pprof|folded", EXPORT, cw_parse_choice, FIELD(format), NULL,

@@ -184,3 +184,39 @@ int cw_parse_ranks(const struct cw_setting *setting, const char *text, void *fie
 	}
 	return cw_fail(error, "ranks such as 0,4-7");
 }
+
+/* A count, or a negative number for no limit. */
+int cw_parse_limit(const struct cw_setting *setting, const char *text, void *field,
+                   struct cw_error *error)
+{
+	int result = cw_parse_count(setting, text + (*text == '-'), field, error);
+
+	if (*text == '-')
+		*(uint64_t *)field = UINT64_MAX;
+	return result;
+}
+
+static int compare_bounds(const void *left, const void *right)
+{
+	return CW_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* Replaces the list, and sorts it. */
+int cw_parse_bounds(const struct cw_setting *setting, const char *text, void *field,
+                    struct cw_error *error)
+{
+	cw_u64_vec *bounds = field;
+	int result = 0;
+
+	for (bounds->count = 0; !result && *(text += strspn(text, ", "));) {
+		char *word = cw_strndup(text, strcspn(text, ", "));
+		uint64_t bound = 0;
+
+		result = cw_parse_count(setting, word, &bound, error);
+		cw_vec_push(bounds, bound);
+		text += strlen(word);
+		free(word);
+	}
+	cw_vec_sort(bounds, compare_bounds);
+	return result || !bounds->count ? cw_fail(error, "whole numbers such as 10 100 1000") : 0;
+}

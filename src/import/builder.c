@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #define MAX_LISTED_SKIPS 10u
+#define MAX_LISTED_DOUBTS 3u
 /* September 2001. A clock that shows more counts from 1970, since no machine is up that long. */
 #define MIN_REALTIME_NS 1000000000000000000
 
@@ -24,9 +25,11 @@ void cw_builder_free(struct cw_builder *builder)
 	cw_vec_free(&builder->times);
 	cw_vec_free(&builder->descriptions);
 	cw_intern_free(&builder->keys);
-	cw_intern_free(&builder->raw_names);
+	for (size_t i = 0; i < (size_t)CW_NR_CATEGORIES * 2; i++) {
+		cw_intern_free(&builder->names[i / 2][i % 2].texts);
+		cw_vec_free(&builder->names[i / 2][i % 2].ids);
+	}
 	cw_vec_free(&builder->ids_by_key);
-	cw_map_free(&builder->names);
 	cw_map_free(&builder->named_mains);
 }
 
@@ -82,13 +85,21 @@ void cw_builder_skip(struct cw_builder *builder, uint64_t line, const char *form
 	char *cause = cw_vformat(format, arguments);
 	va_end(arguments);
 	if (line)
-		cw_trace_problem(builder->trace, true,
-		                 "%s:%" PRIu64 ": line %" PRIu64 " is left out: %s", builder->file,
-		                 line, line, cause);
+		cw_trace_problem(builder->trace, true, "%s:%" PRIu64 ": the record is left out: %s",
+		                 builder->file, line, cause);
 	else
 		cw_trace_problem(builder->trace, true, "%s: a record is left out: %s",
 		                 builder->file, cause);
 	free(cause);
+}
+
+void cw_builder_doubt(struct cw_builder *builder, uint64_t line, const char *text)
+{
+	if (++builder->nr_doubts <= MAX_LISTED_DOUBTS)
+		cw_trace_problem(
+			builder->trace, false, "%s:%" PRIu64 ": %s%s", builder->file, line, text,
+			builder->nr_doubts == MAX_LISTED_DOUBTS ? " (no more of these are listed)"
+								: "");
 }
 
 void cw_builder_note_cut(struct cw_builder *builder, uint64_t line)
@@ -103,7 +114,7 @@ void cw_builder_end_file(struct cw_builder *builder)
 	if (builder->nr_skipped > MAX_LISTED_SKIPS)
 		cw_trace_problem(builder->trace, true, "%s: %s records in all are left out",
 		                 builder->file, cw_text_count(builder->nr_skipped).text);
-	builder->nr_skipped = 0;
+	builder->nr_skipped = builder->nr_doubts = 0;
 }
 
 static wide_ns find_origin(const struct cw_builder *builder)

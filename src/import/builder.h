@@ -19,6 +19,11 @@ struct cw_device_description {
 	struct cw_device device;
 };
 
+struct cw_name_cache {
+	struct cw_intern texts; /* as the file has them */
+	cw_u32_vec ids;
+};
+
 struct cw_builder {
 	struct cw_trace *trace;
 	struct cw_store *store;
@@ -29,15 +34,16 @@ struct cw_builder {
 	const char *file;
 	uint32_t run, host;
 	int32_t likely_pid;
-	uint64_t nr_skipped;
+	uint64_t nr_skipped, nr_doubts;
 
 	uint64_t nr_spans;
 	struct cw_sorter *nesting;
 	CW_VEC(struct cw_track_times) times; /* by track */
 	CW_VEC(struct cw_device_description) descriptions;
-	struct cw_intern keys, raw_names;
+	struct cw_name_cache names[CW_NR_CATEGORIES][2]; /* verbatim, and demangled */
+	struct cw_intern keys;
 	cw_u32_vec ids_by_key;
-	struct cw_map names, named_mains;
+	struct cw_map named_mains;
 };
 
 void cw_builder_init(struct cw_builder *builder, struct cw_trace *trace, cw_record_echo *echo);
@@ -48,6 +54,9 @@ void cw_builder_free(struct cw_builder *builder);
 const char *cw_builder_text(struct cw_builder *builder, struct cw_slice text);
 uint32_t cw_builder_name(struct cw_builder *builder, enum cw_category category,
                          struct cw_slice text);
+/* Where the other demangles the names of kernels, this keeps them. */
+uint32_t cw_builder_verbatim_name(struct cw_builder *builder, enum cw_category category,
+                                  struct cw_slice text);
 /* A number for `run` or `host`: that of the text, within the scope `outer`. */
 uint32_t cw_builder_scope(struct cw_builder *builder, uint32_t outer, struct cw_slice text);
 /* The first pid of a run is taken for its main process. */
@@ -78,5 +87,7 @@ void cw_builder_wait(struct cw_builder *builder, const struct cw_wait *wait);
 /* Notes a record that is left out. The first few are listed, and the others counted. */
 CW_PRINTF(3, 4)
 void cw_builder_skip(struct cw_builder *builder, uint64_t line, const char *format, ...);
+/* Notes what is odd about a record that is kept. Only the first few are listed. */
+void cw_builder_doubt(struct cw_builder *builder, uint64_t line, const char *text);
 void cw_builder_note_cut(struct cw_builder *builder, uint64_t line);
 void cw_builder_end_file(struct cw_builder *builder);

@@ -40,23 +40,33 @@ static char *plain_kernel_name(struct cw_slice symbol)
 	return plain;
 }
 
+static uint32_t find_name(struct cw_builder *builder, enum cw_category category,
+                          struct cw_slice text, bool is_symbol)
+{
+	struct cw_name_cache *cache = &builder->names[category][is_symbol];
+	bool is_new;
+	uint32_t place = cw_intern_bytes(&cache->texts, text.at, text.size, &is_new) - 1;
+
+	if (is_new) {
+		char *name = is_symbol ? plain_kernel_name(text) : cw_strndup(text.at, text.size);
+
+		cw_vec_push(&cache->ids,
+		            cw_trace_name(builder->trace, category, *name ? name : "[unnamed]"));
+		free(name);
+	}
+	return cache->ids.items[place];
+}
+
 uint32_t cw_builder_name(struct cw_builder *builder, enum cw_category category,
                          struct cw_slice text)
 {
-	uint64_t key = cw_map_key(category,
-	                          cw_intern_bytes(&builder->raw_names, text.at, text.size, NULL));
-	uint32_t id = (uint32_t)cw_map_get(&builder->names, key);
+	return find_name(builder, category, text, category == CW_CATEGORY_KERNEL);
+}
 
-	if (id)
-		return id;
-
-	char *name = category == CW_CATEGORY_KERNEL ? plain_kernel_name(text)
-	                                            : cw_strndup(text.at, text.size);
-
-	id = cw_trace_name(builder->trace, category, *name ? name : "[unnamed]");
-	cw_map_put(&builder->names, key, id);
-	free(name);
-	return id;
+uint32_t cw_builder_verbatim_name(struct cw_builder *builder, enum cw_category category,
+                                  struct cw_slice text)
+{
+	return find_name(builder, category, text, false);
 }
 
 uint32_t cw_builder_scope(struct cw_builder *builder, uint32_t outer, struct cw_slice text)

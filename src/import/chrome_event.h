@@ -51,13 +51,3 @@ bool cw_chrome_event_read(struct cw_chrome_event *event, struct cw_scanner *scan
 const char *cw_chrome_id_text(const struct cw_chrome_event *event, int64_t id);
 /* The argument of that name, if it is text that has no other meaning. Else it is empty. */
 struct cw_slice cw_chrome_text_argument(const struct cw_chrome_event *event, const char *key);
-
-static inline struct cw_slice cw_slice_of_buf(const cw_buf *buf)
-{
-	return (struct cw_slice){ buf->count ? (const char *)buf->items : "", buf->count };
-}
-
-static inline struct cw_slice cw_slice_of_cursor(struct cw_cursor cursor)
-{
-	return (struct cw_slice){ (const char *)cursor.at, cw_cursor_left(&cursor) };
-}

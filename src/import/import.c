@@ -14,7 +14,8 @@ static const struct format {
 	bool (*is)(struct cw_slice start);
 	int (*read)(struct cw_builder *builder, struct cw_stream *stream);
 } formats[] = {
-	{ cw_is_json, cw_read_json },
+	{ cw_is_database, cw_read_database }, { cw_is_hcc_log, cw_read_hcc_log },
+	{ cw_is_json, cw_read_json },         { cw_is_csv, cw_read_csv },
 	{ cw_is_coz, cw_read_coz },
 };
 
@@ -150,6 +151,9 @@ static int open_stream(struct cw_trace *trace, struct cw_stream *stream, cw_reco
 	cw_builder_init(&builder, trace, echo);
 	if (format)
 		result = read_stream(&builder, stream, format->read);
+	else if (!memchr(start.at, 0,
+	                 start.size)) /* A log's records may follow any amount of text. */
+		result = read_stream(&builder, stream, cw_read_hcc_log);
 	if (result == CW_NOT_A_TRACE && !stream->failure)
 		cw_error_set(
 			error,

@@ -123,7 +123,7 @@ static struct cw_slice unescape(cw_buf *out, struct cw_slice text)
 		}
 		append_utf8(out, !code || (code & ~0x7ff) == 0xd800 ? 0xfffd : (uint32_t)code);
 	}
-	return (struct cw_slice){ (const char *)out->items, out->count };
+	return cw_slice_of_buf(out);
 }
 
 /* The first quote, backslash or control character. */

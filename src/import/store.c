@@ -173,9 +173,7 @@ static void unpack_lines(struct cw_cursor in, struct cw_log_line *line)
 	for (; cw_cursor_left(&in); line++) {
 		line->number = (uint32_t)cw_read_varint(&in);
 
-		struct cw_cursor text = cw_read_blob(&in);
-
-		line->text = (struct cw_slice){ (const char *)text.at, cw_cursor_left(&text) };
+		line->text = cw_slice_of_cursor(cw_read_blob(&in));
 	}
 }
 

@@ -42,3 +42,21 @@ CW_INLINE const char *cw_skip_spaces(const char *at)
 		at += sizeof(others);
 	return at + cw_word_first(others);
 }
+
+/* How many digits the word begins with. */
+CW_INLINE unsigned cw_word_digits(uint64_t word)
+{
+	uint64_t values = word ^ CW_EACH_BYTE('0');
+	uint64_t others = ((values + CW_EACH_BYTE(0x80 - 10)) | values) & CW_EACH_BYTE(0x80);
+
+	return others ? cw_word_first(others) : sizeof(word);
+}
+
+/* The number in its first `count` bytes, from 1 to 8. Each step joins neighbouring groups. */
+CW_INLINE uint64_t cw_word_number(uint64_t word, unsigned count)
+{
+	word = (word ^ CW_EACH_BYTE('0')) << 8 * (sizeof(word) - count);
+	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+	return (word * 10000 + (word >> 32)) & UINT32_MAX;
+}

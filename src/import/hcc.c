@@ -1,0 +1,283 @@
+/*
+ * The log of HCC_PROFILE=2, mixed with the program's own output:
+ *
+ *   profile: TYPE; NAME; DURATION us; [ENQUEUE;] START; STOP; #DEVICE.QUEUE.NUMBER; [more]
+ *
+ * A line is followed by its ending or by the stream's padding, which stops every scan.
+ */
+#include <inttypes.h>
+
+#include "base/decimal.h"
+#include "import/formats.h"
+#include "import/words.h"
+
+#define PREFIX "profile:"
+/* In a correlation, marks an operation that has no number in its queue. */
+#define UNNUMBERED (1u << 31)
+
+struct id {
+	uint64_t device, queue, number;
+};
+
+struct record {
+	enum cw_category category;
+	bool is_slow;
+	struct cw_slice name, more;
+	uint64_t start_ns, end_ns;
+	struct id id;
+};
+
+struct log {
+	struct cw_builder *builder;
+	struct cw_stream *stream;
+	struct cw_map tracks;    /* by device and queue */
+	cw_u32_vec last_numbers; /* by track */
+	uint32_t nr_unnumbered;
+	cw_buf name;
+	uint64_t nr_records, first_bad_line;
+	const char *first_fault;
+};
+
+bool cw_is_hcc_log(struct cw_slice start)
+{
+	return cw_slice_starts_with(start, PREFIX) || cw_slice_find(start, "\n" PREFIX) ||
+	       cw_slice_find(start, "\r" PREFIX);
+}
+
+CW_INLINE const char *skip_padding(const char *at)
+{
+	while (*at == '\t')
+		at++;
+	while (*at == ' ' && *(at = cw_skip_spaces(at)) == '\t')
+		while (*at == '\t')
+			at++;
+	return at;
+}
+
+/* Takes the text up to a semicolon. False if there is none. */
+CW_INLINE bool take_field(const char **at, const char *end, struct cw_slice *field)
+{
+	const char *start = skip_padding(*at), *stop = start;
+	uint64_t marks;
+
+	while (!(marks = cw_word_equal(cw_word_at(stop), ';')))
+		if ((stop += sizeof(marks)) >= end)
+			return false;
+	if ((stop += cw_word_first(marks)) >= end)
+		return false;
+	*at = stop + 1;
+	while (stop > start && (stop[-1] == ' ' || stop[-1] == '\t'))
+		stop--;
+	*field = cw_slice_between(start, stop);
+	return true;
+}
+
+CW_INLINE bool take_number(const char **at, uint64_t *number)
+{
+	static const uint32_t powers[] = { 1,      10,      100,      1000,     10000,
+		                           100000, 1000000, 10000000, 100000000 };
+	const char *start = *at;
+	unsigned count;
+
+	*number = 0;
+	do {
+		uint64_t word = cw_word_at(*at);
+
+		if ((count = cw_word_digits(word)) &&
+		    (__builtin_mul_overflow(*number, powers[count], number) ||
+		     __builtin_add_overflow(*number, cw_word_number(word, count), number)))
+			return false;
+		*at += count;
+	} while (count == sizeof(uint64_t));
+	return *at > start;
+}
+
+CW_INLINE bool take_character(const char **at, char character)
+{
+	return **at == character && ++*at;
+}
+
+CW_INLINE bool take_id(const char **at, struct id *id)
+{
+	return take_character(at, '#') && take_number(at, &id->device) && take_character(at, '.') &&
+	       take_number(at, &id->queue) && take_character(at, '.') &&
+	       take_number(at, &id->number) && (id->device | id->queue | id->number) <= UINT32_MAX;
+}
+
+static bool parse_type(struct cw_slice type, struct record *record)
+{
+	record->is_slow = cw_slice_is(type, "copyslo");
+	if (cw_slice_is(type, "kernel"))
+		record->category = CW_CATEGORY_KERNEL;
+	else if (cw_slice_is(type, "barrier"))
+		record->category = CW_CATEGORY_BARRIER;
+	else if (cw_slice_is(type, "copy") || record->is_slow)
+		record->category = CW_CATEGORY_COPY;
+	else
+		return false;
+	return true;
+}
+
+/* Returns what is wrong with it, or NULL. */
+static const char *parse_record(struct cw_slice line, struct record *record)
+{
+	const char *at = line.at + strlen(PREFIX), *end = cw_slice_end(line);
+	struct cw_slice type, duration;
+	uint64_t times[3];
+	size_t count = 0;
+
+	if (!take_field(&at, end, &type) || !take_field(&at, end, &record->name) ||
+	    !take_field(&at, end, &duration))
+		return "it has too few fields";
+	if (!parse_type(type, record))
+		return "its type is not kernel, copy, copyslo or barrier";
+	for (; (at = skip_padding(at)) < end && *at != '#' && count < CW_COUNT(times); count++) {
+		if (!take_number(&at, &times[count]))
+			return count < 2 ? "a timestamp is not a whole number of nanoseconds"
+			                 : "a timestamp or the id is not valid";
+		if (*(at = skip_padding(at)) != ';' && at < end)
+			return "a timestamp is not a whole number of nanoseconds";
+		at += at < end;
+	}
+	if (count < 2)
+		return "it has no timestamps for its start and stop";
+	if (!take_id(&at, &record->id) || (*(at = skip_padding(at)) != ';' && at < end))
+		return "it has no id such as #0.1.2";
+	record->start_ns = times[count - 2];
+	record->end_ns = times[count - 1];
+	record->more = cw_slice_between(at, end);
+	if (times[0] > record->start_ns)
+		return "it is enqueued after its start";
+	return record->end_ns < record->start_ns ? "it stops before its start" : NULL;
+}
+
+static uint32_t track_of(struct log *log, struct id id)
+{
+	struct cw_builder *builder = log->builder;
+	uint64_t key = cw_map_key((uint32_t)id.device, (uint32_t)id.queue);
+	uint32_t track = (uint32_t)cw_map_get(&log->tracks, key);
+
+	if (track)
+		return track;
+	track = cw_builder_queue(
+		builder, cw_builder_process(builder, CW_MAIN_PID),
+		cw_builder_device(builder, (uint32_t)id.device, (uint32_t)id.device, CW_GPU_ROCM),
+		id.queue);
+	cw_map_put(&log->tracks, key, track);
+	return track;
+}
+
+/* It follows from the id, so a dependency needs no look-up. Synchronous copies are all number 0. */
+static uint64_t correlation_of(struct log *log, uint32_t track, uint32_t number)
+{
+	uint32_t *last = cw_vec_at(&log->last_numbers, track);
+
+	*last = CW_MAX(*last, number);
+	return number ? cw_map_key(number, track)
+	              : cw_map_key(*last, UNNUMBERED | log->nr_unnumbered++);
+}
+
+static void add_waits(struct log *log, const struct cw_span *barrier, struct cw_slice more)
+{
+	const char *at = more.at, *end = cw_slice_end(more);
+	struct id id;
+
+	while ((at = memchr(at, '#', (size_t)(end - at)))) {
+		if (!take_id(&at, &id))
+			continue;
+
+		uint32_t queue = track_of(log, id);
+
+		cw_builder_wait(log->builder,
+		                &(struct cw_wait){
+					barrier->start_ns, barrier->correlation,
+					cw_map_key((uint32_t)id.number, queue), barrier->track,
+					log->builder->trace->tracks.items[queue].device, queue });
+	}
+}
+
+/* A copy is known by its size too. */
+static struct cw_slice name_copy(struct log *log, const struct record *record, uint64_t *bytes)
+{
+	const char *digits = skip_padding(record->more.at + (record->more.size != 0)), *at = digits;
+
+	if (!take_number(&at, bytes) || (*at != ' ' && *at != '\t')) {
+		*bytes = 0;
+		cw_builder_doubt(log->builder, log->stream->line, "the copy has no size");
+		return record->name;
+	}
+	log->name.count = 0;
+	cw_buf_append(&log->name, record->name.at, record->name.size);
+	cw_vec_push(&log->name, '_');
+	cw_buf_append(&log->name, digits, (size_t)(at - digits));
+	cw_buf_append(&log->name, "_bytes", strlen("_bytes"));
+	return cw_slice_of_buf(&log->name);
+}
+
+static void add_record(struct log *log, const struct record *record)
+{
+	struct cw_span span = { record->start_ns,
+		                record->end_ns,
+		                .track = track_of(log, record->id),
+		                .flags = record->is_slow ? CW_GPU_PAGEABLE : 0,
+		                .line = (uint32_t)log->stream->line,
+		                .number = (uint32_t)record->id.number };
+
+	span.correlation = correlation_of(log, span.track, span.number);
+	span.name = cw_builder_verbatim_name(log->builder, record->category,
+	                                     record->category == CW_CATEGORY_COPY
+	                                             ? name_copy(log, record, &span.bytes)
+	                                             : record->name);
+	cw_builder_span(log->builder, &span, NULL);
+	if (record->category == CW_CATEGORY_BARRIER)
+		add_waits(log, &span, record->more);
+	log->nr_records++;
+}
+
+/* False if it cannot be read, and so counts as text. */
+static bool take_record(struct log *log, struct cw_slice line)
+{
+	const struct cw_stream *stream = log->stream;
+	struct record record = { 0 };
+	const char *fault = parse_record(line, &record);
+
+	if (log->builder->echo)
+		log->builder->echo(line);
+	if (stream->lacks_newline && (fault || !record.more.size)) {
+		fault = "the file is cut off";
+		cw_builder_note_cut(log->builder, stream->line);
+	} else if (fault) {
+		cw_builder_skip(log->builder, stream->line, "%s", fault);
+	} else {
+		add_record(log, &record);
+	}
+	if (fault && !log->first_fault) {
+		log->first_fault = fault;
+		log->first_bad_line = stream->line;
+	}
+	return !fault;
+}
+
+int cw_read_hcc_log(struct cw_builder *builder, struct cw_stream *stream)
+{
+	struct log log = { builder, stream };
+	struct cw_slice line;
+
+	while (cw_stream_line(stream, &line) && stream->line <= UINT32_MAX)
+		if (!cw_slice_starts_with(line, PREFIX) || !take_record(&log, line))
+			cw_store_line(builder->store,
+			              &(struct cw_log_line){ (uint32_t)stream->line, line });
+	cw_map_free(&log.tracks);
+	cw_vec_free(&log.last_numbers);
+	cw_vec_free(&log.name);
+	builder->trace->is_log = true;
+	if (stream->line > UINT32_MAX)
+		return cw_fail(stream->error, "%s: a log may have at most %u lines", stream->name,
+		               UINT32_MAX);
+	if (stream->failure || log.nr_records)
+		return stream->failure;
+	if (!log.first_fault)
+		return CW_NOT_A_TRACE;
+	return cw_fail(stream->error, "%s:%" PRIu64 ": no record can be read, and here %s",
+	               stream->name, log.first_bad_line, log.first_fault);
+}

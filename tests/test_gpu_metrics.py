@@ -1,8 +1,10 @@
 """GPU sensors, against a double of NVML and made-up files of the amdgpu driver."""
 
 import json
+import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from support import ROOT, TIMEOUT_S, Report, compile_program
@@ -50,11 +52,15 @@ def complaints(report):
 def record_until(causeway, command, is_enough):
     """Keeps the program alive until the recording so far is enough, however slow the machine."""
     deadline = time.monotonic() + TIMEOUT_S / 2
+    so_far = causeway.folder / "so-far.cway"
     arguments = ["run", "-o", causeway.recording, "--", *command]
     with causeway.start(*arguments, stdin=subprocess.PIPE) as process:
         while time.monotonic() < deadline:
             time.sleep(0.1)
-            text, _ = causeway.start("report", causeway.recording, "--json").communicate()
+            # A copy, since a reader would wait some seconds for the recorder to end.
+            if causeway.recording.exists():
+                shutil.copytree(causeway.recording, so_far, dirs_exist_ok=True)
+            text, _ = causeway.start("report", so_far, "--json").communicate()
             if text and is_enough(Report(json.loads(text))):
                 break
         process.communicate("")
@@ -95,21 +101,32 @@ def test_a_missing_sensor_or_gpu_costs_only_itself(causeway, idle_gpus):
     ]
 
 
-def test_nvml_that_cannot_start_is_listed(causeway, idle_gpus):
+@pytest.mark.parametrize(
+    ("mode", "cause"),
+    [
+        ("no-driver", "Driver Not Loaded"),
+        ("crashes", "the driver's library crashed, or was killed"),
+    ],
+)
+def test_nvml_that_cannot_start_is_listed(causeway, idle_gpus, mode, cause):
     command = [idle_gpus, "cuda", FIRST]
-    report = record_until(with_nvml(causeway, mode="no-driver"), command, complaints)
-    assert complaints(report) == ["the sensors of GPU 0 could not be read: Driver Not Loaded"]
+    report = record_until(with_nvml(causeway, mode=mode), command, complaints)
+    assert complaints(report) == [f"the sensors of GPU 0 could not be read: {cause}"]
 
 
 def test_nvml_that_hangs_holds_nothing_up(causeway, idle_gpus):
+    pid_file = causeway.folder / "nvml-hangs"
     report = record_until(
         with_nvml(causeway, mode="hangs"),
         [idle_gpus, "cuda", FIRST],
-        lambda now: (causeway.folder / "nvml-hangs").exists(),
+        lambda now: pid_file.exists() and pid_file.read_text(),
     )
-    assert (causeway.folder / "nvml-hangs").exists()
     assert report.counts == {"Memset": 1}
     assert not sensors(report)
+    reader, deadline = Path("/proc", pid_file.read_text()), time.monotonic() + TIMEOUT_S
+    while (reader / "exe").exists():
+        assert time.monotonic() < deadline, "the reader outlived the run"
+        time.sleep(0.01)
 
 
 @pytest.mark.parametrize("backend", ["rocm", "opencl"])

@@ -1,20 +1,15 @@
-/*
- * A driver can take seconds to answer, so each GPU is read on a thread of its own, which nobody
- * waits for. Each poll takes the last reading and asks for the next.
- */
+/* Each poll takes the readings that have come, and asks for the next. It never waits. */
 #include "recorder/gpu_metrics.h"
 
-#include <pthread.h>
-#include <semaphore.h>
+#include <sys/socket.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "recorder/gpu_sensors.h"
+#include "recorder/gpu_reader.h"
 
 /* A reading may hold locks that the program needs. So a slow one is followed by a longer rest. */
 #define REST_FACTOR 10u
 #define MAX_REST_NS CW_NS_PER_S
-#define READER_STACK_BYTES (1u << 20)
 
 enum { PCI_VENDOR_AMD = 0x1002, PCI_VENDOR_NVIDIA = 0x10de };
 
@@ -27,17 +22,9 @@ static const struct {
 	[CW_SENSOR_CELSIUS] = { "temperature", "°C" },
 };
 
-struct reading {
-	uint64_t start_ns, end_ns;
-	const char *open_failure, *failures[CW_NR_SENSORS];
-	uint64_t values[CW_NR_SENSORS];
-};
-
 struct gpu {
 	const struct cw_task_device *device;
 	const struct cw_sensor_driver *driver; /* NULL if there is nothing to read */
-	sem_t request, answer;
-	struct reading reading; /* the thread's from a request to its answer */
 	bool is_asked;
 	uint64_t rest_until_ns;
 	struct {
@@ -48,28 +35,10 @@ struct gpu {
 };
 
 struct cw_gpu_metrics {
-	CW_VEC(struct gpu *) gpus; /* in the order of the recorder's devices */
+	CW_VEC(struct gpu) gpus; /* in the order of the recorder's devices */
+	bool has_reader;
+	int reader; /* or -errno */
 };
-
-static void *read_on_request(void *data)
-{
-	struct gpu *gpu = data;
-	struct reading *reading = &gpu->reading;
-	void *handle = NULL;
-	const char *failure = gpu->driver->open(gpu->device->agent.pci_address, &handle);
-
-	do {
-		while (sem_wait(&gpu->request))
-			continue;
-		reading->open_failure = failure;
-		reading->start_ns = cw_monotonic_ns();
-		for (unsigned id = 0; !failure && id < CW_NR_SENSORS; id++)
-			reading->failures[id] = gpu->driver->read(handle, id, &reading->values[id]);
-		reading->end_ns = cw_monotonic_ns();
-		sem_post(&gpu->answer);
-	} while (!failure);
-	return NULL;
-}
 
 static const struct cw_sensor_driver *find_driver(const struct cw_record_agent *agent)
 {
@@ -97,42 +66,31 @@ static void give_up(struct gpu *gpu, struct cw_recorder *recorder, const char *c
 	gpu->driver = NULL;
 }
 
-static struct gpu *start_reader(struct cw_recorder *recorder, const struct cw_task_device *device)
+static void add_gpu(struct cw_gpu_metrics *metrics, struct cw_recorder *recorder,
+                    const struct cw_task_device *device)
 {
-	struct gpu *gpu = cw_new(struct gpu);
-	pthread_attr_t attributes;
-	pthread_t thread;
+	struct gpu gpu = { device, find_driver(&device->agent) };
 
-	gpu->device = device;
-	gpu->driver = find_driver(&device->agent);
-	if (!gpu->driver) {
-		if (device->agent.type == CW_GPU_AGENT_GPU)
-			give_up(gpu, recorder, "it is not known as a PCI device of NVIDIA or AMD");
-		return gpu;
+	if (!gpu.driver && device->agent.type == CW_GPU_AGENT_GPU)
+		give_up(&gpu, recorder, "it is not known as a PCI device of NVIDIA or AMD");
+	if (gpu.driver && !metrics->has_reader) {
+		metrics->has_reader = true;
+		metrics->reader = cw_gpu_reader_start();
 	}
-	sem_init(&gpu->request, 0, 0);
-	sem_init(&gpu->answer, 0, 0);
-	pthread_attr_init(&attributes);
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, READER_STACK_BYTES);
-
-	int failure = pthread_create(&thread, &attributes, read_on_request, gpu);
-
-	pthread_attr_destroy(&attributes);
-	if (failure)
-		give_up(gpu, recorder, strerror(failure));
-	return gpu;
+	if (gpu.driver && metrics->reader < 0)
+		give_up(&gpu, recorder, strerror(-metrics->reader));
+	cw_vec_push(&metrics->gpus, gpu);
 }
 
 /* A sensor that fails is still tried: some answer only once their GPU has woken. */
-static void put(struct gpu *gpu, struct cw_recorder *recorder, enum cw_gpu_sensor id)
+static void put(struct gpu *gpu, struct cw_recorder *recorder, const struct cw_gpu_reading *reading,
+                enum cw_gpu_sensor id)
 {
 	__typeof__(*gpu->sensors) *sensor = &gpu->sensors[id];
-	const struct reading *reading = &gpu->reading;
 	char name[48];
 
 	snprintf(name, sizeof(name), "GPU %u %s", gpu->device->number, labels[id].name);
-	if (reading->failures[id]) {
+	if (*reading->failures[id]) {
 		if (!sensor->has_failed)
 			cw_catalog_problem(&recorder->catalog, false, "%s could not be read: %s",
 			                   name, reading->failures[id]);
@@ -152,39 +110,57 @@ static void put(struct gpu *gpu, struct cw_recorder *recorder, enum cw_gpu_senso
 	                 sensor->value);
 }
 
-static void poll_gpu(struct gpu *gpu, struct cw_recorder *recorder, uint64_t ns)
+static void take(struct gpu *gpu, struct cw_recorder *recorder,
+                 const struct cw_gpu_reading *reading)
 {
-	const struct reading *reading = &gpu->reading;
-
-	if (gpu->is_asked && !sem_trywait(&gpu->answer)) {
-		if (reading->open_failure) {
-			give_up(gpu, recorder, reading->open_failure);
-			return;
-		}
-		for (unsigned id = 0; id < CW_NR_SENSORS; id++)
-			put(gpu, recorder, id);
-		gpu->is_asked = false;
-		gpu->rest_until_ns =
-			cw_excess(reading->end_ns, recorder->session.timebase.origin_ns) +
-			CW_MIN(REST_FACTOR * (reading->end_ns - reading->start_ns), MAX_REST_NS);
+	if (*reading->open_failure) {
+		give_up(gpu, recorder, reading->open_failure);
+		return;
 	}
-	if (!gpu->is_asked && ns >= gpu->rest_until_ns) {
-		gpu->is_asked = true;
-		sem_post(&gpu->request);
+	for (unsigned id = 0; id < CW_NR_SENSORS; id++)
+		put(gpu, recorder, reading, id);
+	gpu->is_asked = false;
+	gpu->rest_until_ns =
+		cw_excess(reading->end_ns, recorder->session.timebase.origin_ns) +
+		CW_MIN(REST_FACTOR * (reading->end_ns - reading->start_ns), MAX_REST_NS);
+}
+
+static void ask(const struct cw_gpu_metrics *metrics, struct gpu *gpu)
+{
+	struct cw_gpu_request request = { (size_t)(gpu - metrics->gpus.items), gpu->driver };
+
+	snprintf(request.pci_address, sizeof(request.pci_address), "%s",
+	         gpu->device->agent.pci_address);
+	gpu->is_asked =
+		send(metrics->reader, &request, sizeof(request), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+}
+
+static void exchange(struct cw_gpu_metrics *metrics, struct cw_recorder *recorder, uint64_t ns)
+{
+	struct cw_gpu_reading reading;
+	ssize_t size;
+
+	while ((size = recv(metrics->reader, &reading, sizeof(reading), MSG_DONTWAIT)) ==
+	               sizeof(reading) &&
+	       reading.gpu < metrics->gpus.count)
+		take(&metrics->gpus.items[reading.gpu], recorder, &reading);
+	cw_vec_each(gpu, &metrics->gpus) {
+		if (gpu->driver && !size)
+			give_up(gpu, recorder, "the driver's library crashed, or was killed");
+		if (gpu->driver && !gpu->is_asked && ns >= gpu->rest_until_ns)
+			ask(metrics, gpu);
 	}
 }
 
-void cw_gpu_metrics_poll(struct cw_gpu_metrics **metrics, struct cw_recorder *recorder, uint64_t ns)
+void cw_gpu_metrics_poll(struct cw_gpu_metrics **state, struct cw_recorder *recorder, uint64_t ns)
 {
-	for (size_t i = 0; i < recorder->devices.count; i++) {
-		if (!*metrics)
-			*metrics = cw_new(struct cw_gpu_metrics);
+	if (!recorder->devices.count)
+		return;
 
-		struct gpu **gpu = cw_vec_at(&(*metrics)->gpus, i);
+	struct cw_gpu_metrics *metrics = *state ? *state : (*state = cw_new(struct cw_gpu_metrics));
 
-		if (!*gpu)
-			*gpu = start_reader(recorder, recorder->devices.items[i]);
-		if ((*gpu)->driver)
-			poll_gpu(*gpu, recorder, ns);
-	}
+	while (metrics->gpus.count < recorder->devices.count)
+		add_gpu(metrics, recorder, recorder->devices.items[metrics->gpus.count]);
+	if (metrics->has_reader && metrics->reader >= 0)
+		exchange(metrics, recorder, ns);
 }

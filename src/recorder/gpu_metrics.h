@@ -5,6 +5,5 @@
 
 struct cw_gpu_metrics;
 
-/* `*metrics` is NULL at first. Costs nothing until a device is in use. */
-void cw_gpu_metrics_poll(struct cw_gpu_metrics **metrics, struct cw_recorder *recorder,
-                         uint64_t ns);
+/* `*state` is NULL at first. Costs nothing until a device is in use. */
+void cw_gpu_metrics_poll(struct cw_gpu_metrics **state, struct cw_recorder *recorder, uint64_t ns);

@@ -1,6 +1,5 @@
 /* NVIDIA's sensors, through the library that comes with its driver. Declared as in nvml.h. */
 #include <dlfcn.h>
-#include <pthread.h>
 
 #include "base/alloc.h"
 #include "recorder/gpu_sensors.h"
@@ -63,9 +62,11 @@ static void load(void)
 
 static const char *open_device(const char *pci_address, void **device)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static bool has_tried;
 
-	pthread_once(&once, load);
+	if (!has_tried)
+		load();
+	has_tried = true;
 	return load_failure ? load_failure
 	                    : explain(CALL(nvmlDeviceGetHandleByPciBusId_v2, pci_address, device));
 }

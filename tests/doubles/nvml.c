@@ -1,7 +1,7 @@
 /*
  * Stands in for libnvidia-ml.so.1, with GPUs on the buses 1 to 9 whose readings follow from that
- * number. -DOLD_DRIVER leaves out the newer functions. NVML_DOUBLE may be "hangs", "no-driver" or
- * "no-power".
+ * number. -DOLD_DRIVER leaves out the newer functions. NVML_DOUBLE may be "hangs", "crashes",
+ * "no-driver" or "no-power".
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -33,10 +33,15 @@ static unsigned bus_of(void *device)
 int nvmlInit_v2(void)
 {
 	if (is_mode("hangs")) {
-		fclose(fopen("nvml-hangs", "w"));
+		FILE *file = fopen("nvml-hangs", "w");
+
+		fprintf(file, "%d", getpid());
+		fclose(file);
 		for (;;)
 			pause();
 	}
+	if (is_mode("crashes"))
+		_exit(1);
 	is_ready = !is_mode("no-driver");
 	return is_ready ? 0 : NO_DRIVER;
 }

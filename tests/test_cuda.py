@@ -98,7 +98,7 @@ def test_devices_shapes_bytes_and_allocations(causeway, habits):
         "Memcpy DtoH": 1,
         "Memset": 4,
         "cudaMalloc": 8,
-        "cudaMallocHost": 2,
+        "cudaHostAlloc": 2,
     }
     memory = {row["name"]: (row["max"] / MIB, row["last"] / MIB) for row in report["counters"]}
     assert (memory["GPU 0 allocated memory"], memory["Pinned host memory"]) == ((8, 0), (2, 2))

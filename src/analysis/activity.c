@@ -1,6 +1,7 @@
 #include "analysis/activity.h"
 
 #include "analysis/ordered_spans.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 struct loader {
@@ -30,17 +31,43 @@ static void add_step(struct loader *loader, uint64_t ns)
 	cw_rows_push(&activity->steps, (struct cw_step){ ns, loader->path, loader->call });
 }
 
-static void begin_thread(struct loader *loader, uint32_t id)
+/* A main thread's time before its first span and after its last is part of the run too. */
+static bool spans_whole_life(const struct loader *loader)
+{
+	const struct cw_activity *activity = loader->activity;
+
+	return activity->threads.count && current_thread(loader)->is_main &&
+	       !activity->selection->is_partial && !activity->trace->is_imported;
+}
+
+static void end_thread(struct loader *loader)
+{
+	const struct cw_activity *activity = loader->activity;
+
+	if (spans_whole_life(loader))
+		add_step(loader,
+		         CW_MAX(activity->trace->tracks.items[current_thread(loader)->track].end_ns,
+		                cw_vec_last(&activity->steps)->start_ns));
+}
+
+static void begin_thread(struct loader *loader, const struct cw_span *first)
 {
 	struct cw_activity *activity = loader->activity;
-	const struct cw_track *track = &activity->trace->tracks.items[id];
+	const struct cw_track *track = &activity->trace->tracks.items[first->track];
+	struct cw_thread_steps thread = {
+		.track = first->track,
+		.is_main = *cw_vec_at(&loader->first_threads, track->process) == first->track,
+	};
 
-	cw_vec_push(&activity->threads,
-	            (struct cw_thread_steps){
-			    .track = id,
-			    .first = (uint32_t)activity->steps.count,
-			    .is_main = *cw_vec_at(&loader->first_threads, track->process) == id,
-			    .is_delegate = strstr(track->name, "pt_autograd") });
+	thread.is_delegate =
+		!thread.is_main &&
+		(strstr(track->name, "pt_autograd") ||
+	         cw_text_starts_with(activity->trace->names.items[first->name].text, "autograd::"));
+	end_thread(loader);
+	thread.first = (uint32_t)activity->steps.count;
+	cw_vec_push(&activity->threads, thread);
+	if (spans_whole_life(loader))
+		add_step(loader, CW_MIN(track->start_ns, first->start_ns));
 }
 
 /* What a delegate does belongs to the spans that are open on the thread that waits for it. */
@@ -77,7 +104,7 @@ static void add_thread_span(struct loader *loader, const struct cw_span *span, u
 	uint32_t call = loader->call;
 
 	if (!activity->threads.count || current_thread(loader)->track != span->track)
-		begin_thread(loader, span->track);
+		begin_thread(loader, span);
 	if (lane) {
 		call = is_call ? add_call(loader, span) : 0;
 	} else if (call) {
@@ -170,6 +197,17 @@ static int compare_links(const void *left, const void *right)
 	                                : CW_ORDER(a->correlation, b->correlation);
 }
 
+bool cw_is_synchronisation(const struct cw_span_name *name)
+{
+	static const char *const marks[] = { "Synchronize", "clFinish", "clWaitForEvents",
+		                             "signal_wait" };
+
+	for (size_t i = 0; i < CW_COUNT(marks); i++)
+		if (strstr(name->text, marks[i]))
+			return true;
+	return false;
+}
+
 uint32_t cw_activity_find_call(const struct cw_activity *activity, uint32_t process,
                                uint64_t correlation)
 {
@@ -196,7 +234,9 @@ int cw_activity_load(struct cw_activity *activity, const struct cw_selection *se
 
 	int result = cw_visit_spans_in_order(selection, &loader.visitor, error);
 
-	cw_vec_sort(&activity->links, compare_links);
+	end_thread(&loader);
+	cw_sort_stable(activity->links.items, activity->links.count, sizeof(struct cw_call_link),
+	               compare_links);
 	cw_each_operation(operation, activity)
 	{
 		operation->call = cw_activity_find_call(

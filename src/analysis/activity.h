@@ -57,6 +57,8 @@ struct cw_activity {
 int cw_activity_load(struct cw_activity *activity, const struct cw_selection *selection,
                      struct cw_error *error);
 void cw_activity_free(struct cw_activity *activity);
+/* Whether it is a call that does nothing but wait for a GPU. */
+bool cw_is_synchronisation(const struct cw_span_name *name);
 /* 0 if the input lacks it. */
 uint32_t cw_activity_find_call(const struct cw_activity *activity, uint32_t process,
                                uint64_t correlation);

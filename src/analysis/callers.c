@@ -11,6 +11,9 @@
 	"@(?(cudaError?(_t) )@(cuda|hip)[[:upper:]]|__cuda|libcudart_static|" \
 	"?(void )?(__wrapper)__device_stub_)*"
 
+#define SYSTEM_LIBRARIES "@(lib@(c|m|stdc++|gcc_s|pthread).so*|ld-linux*|linux-vdso*)"
+#define FRAMEWORKS "@(*-packages/@(torch|triton|jax|cupy|numba|pyopencl|pycuda)/*|<frozen *)"
+
 /* Up to its parameters, since debug information names a function without them. */
 static size_t stem_length(const char *name)
 {
@@ -96,8 +99,51 @@ uint32_t cw_caller_stack(struct cw_callers *callers, uint32_t stack)
 	return (uint32_t)(cw_map_get(&callers->stacks, stack) - 1);
 }
 
+uint32_t cw_python_caller_stack(const struct cw_trace *trace, uint32_t leaf)
+{
+	uint32_t innermost = 0;
+
+	for (uint32_t stack = leaf; stack; stack = trace->stacks.items[stack].parent) {
+		const struct cw_location *location = cw_stack_location(trace, stack);
+		const char *file = trace->frames.items[location->first_frame].file;
+
+		/* A Python frame's module is its source file. */
+		if (!*file || strcmp(file, trace->modules.items[location->module].path) != 0)
+			continue;
+		if (fnmatch(FRAMEWORKS, file, FNM_EXTMATCH))
+			return stack;
+		innermost = innermost ? innermost : stack;
+	}
+	return innermost ? innermost : leaf;
+}
+
+static uint32_t find_function(struct cw_callers *callers, uint32_t leaf)
+{
+	const struct cw_trace *trace = callers->trace;
+	uint32_t stack = cw_python_caller_stack(trace, cw_caller_stack(callers, leaf));
+
+	for (; stack; stack = trace->stacks.items[stack].parent) {
+		const struct cw_function *function = cw_stack_function(trace, stack);
+
+		if (function->module && !is_plumbing(callers, function) &&
+		    fnmatch(SYSTEM_LIBRARIES,
+		            cw_text_basename(trace->modules.items[function->module].path),
+		            FNM_EXTMATCH))
+			return cw_stack_function_id(trace, stack);
+	}
+	return 0;
+}
+
+uint32_t cw_caller_function(struct cw_callers *callers, uint32_t stack)
+{
+	if (!cw_map_get(&callers->functions, stack))
+		cw_map_put(&callers->functions, stack, find_function(callers, stack) + UINT64_C(1));
+	return (uint32_t)(cw_map_get(&callers->functions, stack) - 1);
+}
+
 void cw_callers_free(struct cw_callers *callers)
 {
 	cw_map_free(&callers->stacks);
+	cw_map_free(&callers->functions);
 	cw_intern_free(&callers->kernels);
 }

@@ -19,8 +19,8 @@ static void add_operation(struct cw_gpu_time *time, struct cw_activity *activity
 	region->total += ns;
 	region->count++;
 	if (stack) {
-		time->launchers.nr_samples += ns;
-		cw_map_add(&time->launchers.stack_weights, stack, ns);
+		time->launchers.nr_samples = time->stacks.nr_samples += ns;
+		cw_map_add(&time->stacks.stack_weights, stack, ns);
 	}
 }
 
@@ -29,6 +29,7 @@ int cw_gpu_time_compute(struct cw_gpu_time *time, const struct cw_selection *sel
 {
 	struct cw_callers callers = { selection->trace };
 	struct cw_activity activity;
+	const struct cw_map_slot *slot;
 
 	*time = (struct cw_gpu_time){ 0 };
 	if (selection->trace->devices.count == 1)
@@ -45,6 +46,10 @@ int cw_gpu_time_compute(struct cw_gpu_time *time, const struct cw_selection *sel
 		activity.paths.branches.items[branch->parent].node.total += branch->node.total;
 		activity.paths.branches.items[branch->parent].node.count += branch->node.count;
 	}
+	for (size_t position = 0; (slot = cw_map_next(&time->stacks.stack_weights, &position));)
+		cw_map_add(&time->launchers.stack_weights,
+		           cw_python_caller_stack(selection->trace, (uint32_t)slot->key),
+		           slot->value);
 	time->regions = cw_tree_finish(&activity.paths);
 	cw_activity_free(&activity);
 	cw_callers_free(&callers);
@@ -55,5 +60,6 @@ void cw_gpu_time_free(struct cw_gpu_time *time)
 {
 	cw_vec_free(&time->devices);
 	cw_vec_free(&time->regions);
+	cw_map_free(&time->stacks.stack_weights);
 	cw_map_free(&time->launchers.stack_weights);
 }

@@ -13,7 +13,11 @@ struct cw_gpu_time {
 	uint64_t total_ns;
 	CW_VEC(struct cw_device_total) devices; /* by id */
 	cw_tree regions;                        /* a count is of operations */
-	struct cw_group launchers;              /* has only stacks, weighed in nanoseconds */
+	/*
+	 * These have only stacks, weighed in nanoseconds. The second's are cut at the Python line,
+	 * if there is one, since a framework's own frames tell its users little.
+	 */
+	struct cw_group stacks, launchers;
 };
 
 /* Free it even after a failure. */

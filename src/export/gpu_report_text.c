@@ -153,7 +153,7 @@ void cw_print_gpu_time(const struct cw_report *report)
 	if (!report->lines)
 		print_regions(report, time);
 	if (report->tree)
-		cw_print_stack_tree(&weighed, &time->launchers);
+		cw_print_stack_tree(&weighed, &time->stacks);
 	if (report->lines || !report->tree)
 		cw_print_left_out(
 			report,

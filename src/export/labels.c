@@ -67,6 +67,16 @@ char *cw_group_label(const struct cw_profile *profile, const struct cw_group *gr
 	return label;
 }
 
+char *cw_share_label(const struct cw_trace *trace, const struct cw_share *share)
+{
+	const char *span = trace->names.items[share->name].text;
+	const char *function = trace->functions.items[share->function].name;
+
+	if (share->name && share->function)
+		return cw_format("%s: %s", span, function);
+	return cw_strdup(share->name ? span : share->function ? function : CW_HOST_LABEL);
+}
+
 const char *cw_function_module(const struct cw_trace *trace, uint32_t function)
 {
 	return cw_text_basename(trace->modules.items[trace->functions.items[function].module].path);

@@ -10,6 +10,7 @@
 
 #define MIN_BUFFER_BYTES (4u << 10)
 #define MAX_BUFFER_BYTES (1u << 20)
+#define BUFFER_NS (50 * CW_NS_PER_MS)
 
 #if CUPTI_API_VERSION >= 130000
 typedef CUpti_ActivityKernel10 kernel_record;
@@ -32,9 +33,10 @@ typedef CUpti_ActivityMemcpy5 copy_record;
 
 /*
  * A buffer comes back only when all of its work has ended, and a SIGKILL loses those that have
- * not. So each is sized to hold what the device does between two flushes.
+ * not. So each is sized to hold about BUFFER_NS of work, at the rate of the last that came back.
  */
-static _Atomic size_t buffer_bytes = MIN_BUFFER_BYTES, returned_bytes;
+static _Atomic size_t buffer_bytes = MIN_BUFFER_BYTES;
+static _Atomic bool has_taken_buffer;
 static _Atomic uint64_t nr_accounted_for;
 
 static enum cw_gpu_direction direction_of(uint8_t kind)
@@ -97,7 +99,8 @@ static struct cw_gpu_operation dispatch_of(const kernel_record *record)
 	return dispatch;
 }
 
-static void convert(const CUpti_Activity *activity)
+/* Returns its end, or 0. */
+static uint64_t convert(const CUpti_Activity *activity)
 {
 	const copy_record *copy = (const void *)activity;
 	const CUpti_ActivityMemcpyPtoP4 *peer_copy = (const void *)activity;
@@ -121,13 +124,14 @@ static void convert(const CUpti_Activity *activity)
 		operation = OPERATION_OF(CW_GPU_MEMSET, fill);
 		operation.bytes = fill->bytes;
 	} else {
-		return;
+		return 0;
 	}
 	/* An operation that had not ended when it was flushed has no times. */
 	if (operation.start_ns && operation.end_ns >= operation.start_ns)
 		cw_device_operation(&operation);
 	else
 		cw_device_dropped(1);
+	return operation.end_ns;
 }
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records)
@@ -143,12 +147,22 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
                                  size_t used)
 {
 	CUpti_Activity *activity = NULL;
+	uint64_t first_ns = UINT64_MAX, last_ns = 0;
 	size_t nr_dropped = 0;
 
-	while (cw_cupti.cuptiActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS)
-		convert(activity);
+	while (cw_cupti.cuptiActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS) {
+		uint64_t end_ns = convert(activity);
+
+		first_ns = end_ns ? CW_MIN(first_ns, end_ns) : first_ns;
+		last_ns = CW_MAX(last_ns, end_ns);
+	}
 	free(buffer);
-	returned_bytes += used;
+
+	/* A short burst says little of what is to come, so growth is by steps. */
+	uint64_t bytes = CW_MIN(used * BUFFER_NS / (cw_excess(last_ns, first_ns) + 1), 16 * used);
+
+	buffer_bytes = CW_MIN(cw_round_up(bytes + 1, MIN_BUFFER_BYTES), MAX_BUFFER_BYTES);
+	has_taken_buffer = true;
 	cw_cupti.cuptiActivityGetNumDroppedRecords(context, stream, &nr_dropped);
 	nr_accounted_for += nr_dropped;
 	cw_device_dropped(nr_dropped);
@@ -158,10 +172,8 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
 void cw_cuda_activity_flush(void)
 {
 	cw_cupti.cuptiActivityFlushAll(0);
-
-	size_t bytes = cw_round_up(atomic_exchange(&returned_bytes, 0) / 2 + 1, MIN_BUFFER_BYTES);
-
-	buffer_bytes = CW_MIN(bytes, MAX_BUFFER_BYTES);
+	if (!atomic_exchange(&has_taken_buffer, false))
+		buffer_bytes = MIN_BUFFER_BYTES;
 }
 
 uint64_t cw_cuda_nr_accounted_for(void)

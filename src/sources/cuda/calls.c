@@ -27,19 +27,6 @@ uint64_t cw_cuda_nr_launched(void)
 	return nr_launched;
 }
 
-void cw_cuda_notice_rival(void)
-{
-	static _Atomic bool has_told;
-
-	if (!has_told &&
-	    cw_cupti.cuptiGetLastError() == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED &&
-	    !atomic_exchange(&has_told, true))
-		cw_device_problem(false,
-		                  "the program has a GPU profiler of its own, such as "
-		                  "torch.profiler, but CUPTI serves one client: Causeway got the "
-		                  "GPU events. --no-trace cuda leaves them to the program");
-}
-
 static uint64_t value_of(const struct cw_parameter *parameter, const struct cw_gpu_call *call)
 {
 	return parameter && call->arguments ? cw_parameter_value(parameter, call->arguments) : 0;
@@ -169,8 +156,6 @@ static void enter(struct current *self, const struct cw_cuda_function *function,
 		.visit_arguments = visit_arguments,
 	};
 	call->bytes = value_of(function->bytes, call);
-	if (function->role == CW_GPU_ROLE_SYNC)
-		cw_cuda_notice_rival();
 	cw_device_call_enter(&self->state);
 }
 

@@ -11,5 +11,3 @@ void cw_cuda_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_
 void cw_cuda_calls_ignore_thread(void);
 /* How many kernels were launched outside graphs, at least. */
 uint64_t cw_cuda_nr_launched(void);
-/* Says so in the report if the calling thread has tried to become CUPTI's client. */
-void cw_cuda_notice_rival(void);

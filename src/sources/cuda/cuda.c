@@ -9,6 +9,7 @@
 #include "sources/cuda/calls.h"
 #include "sources/cuda/functions.h"
 #include "sources/cuda/resources.h"
+#include "sources/cuda/rival.h"
 #include "sources/device/device.h"
 
 #define EXIT_PATIENCE_NS (2 * CW_NS_PER_S)
@@ -46,7 +47,6 @@ static void finish(void)
 {
 	uint64_t nr_launched = cw_cuda_nr_launched();
 
-	cw_cuda_notice_rival();
 	let_kernels_end();
 	cw_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 	if (nr_launched > cw_cuda_nr_accounted_for())
@@ -95,6 +95,7 @@ static const char *start(void)
 		cw_cupti.cuptiGetResultString(result, &failure);
 		return failure;
 	}
+	cw_cuda_watch_for_rivals();
 	cw_device_add_backend(&backend);
 	return NULL;
 }

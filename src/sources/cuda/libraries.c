@@ -81,7 +81,7 @@ const char *cw_driver_load(void)
 
 const char *cw_cupti_load(void)
 {
-	void *library = open_cupti();
+	void *library = cw_cupti.library = open_cupti();
 
 	if (!library)
 		return "libcupti.so.13 and libcupti.so.12 were not found. Set CUDA_HOME, or add "

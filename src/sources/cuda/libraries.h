@@ -11,7 +11,6 @@
 	X(cuptiGetCallbackName);                   \
 	X(cuptiGetDeviceId);                       \
 	X(cuptiGetStreamIdEx);                     \
-	X(cuptiGetLastError);                      \
 	X(cuptiGetResultString);                   \
 	X(cuptiActivityRegisterTimestampCallback); \
 	X(cuptiActivityRegisterCallbacks);         \
@@ -38,6 +37,7 @@
 #define CW_CUDA_FIELD(name) __typeof__(name) *(name)
 
 extern struct cw_cupti {
+	void *library;
 	CW_CUPTI_FUNCTIONS(CW_CUDA_FIELD);
 } cw_cupti;
 

@@ -48,6 +48,12 @@ static inline uint64_t cw_device_correlation(enum cw_gpu_backend backend, uint64
 	return id ? (uint64_t)(backend - CW_GPU_CUDA) << 48 | id : 0;
 }
 
+/* Whose a correlation is, counting from 0. */
+static inline size_t cw_device_backend_index(uint64_t correlation)
+{
+	return (correlation >> 48) % CW_GPU_OPENCL;
+}
+
 /* Whether the recording or a tool has a use for this function's calls. Ask for each function. */
 bool cw_device_wants_calls(const char *name, enum cw_gpu_role role);
 

@@ -147,6 +147,7 @@ static void forget_after_fork(void)
 	wants_flusher = has_flusher = false;
 	is_new_child = true;
 	cw_device_observer = NULL;
+	cw_device_restate_agents();
 }
 
 /* Its parent may have done no more than set markers, or list devices. */
@@ -155,7 +156,6 @@ static void adopt_child(void)
 	owner = getpid();
 	has_finished = false;
 	sem_init(&stop_flushing, 0, 0);
-	cw_device_restate_agents();
 	if (*cw_plugin_api.settings()->tools)
 		cw_device_problem(false,
 		                  "tools do not see process %d, which was forked after they had "

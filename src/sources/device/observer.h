@@ -40,7 +40,7 @@ CW_EXPORT const struct cw_gpu_agent *cw_device_agent(uint32_t id);
 void cw_device_restate_agents(void);
 
 /* NULL without tools, and in a forked child, which has none of their threads. */
-extern const struct cw_device_observer *cw_device_observer;
+CW_EXPORT extern const struct cw_device_observer *cw_device_observer;
 
 #define cw_device_tell(hook, ...)                              \
 	do {                                                   \

@@ -12,7 +12,7 @@ static _Atomic uint8_t unwanted[CW_GPU_OPENCL][NR_REMEMBERED_CALLS / 8];
 
 static _Atomic uint8_t *unwanted_bits(uint64_t correlation)
 {
-	return &unwanted[(correlation >> 48) % CW_COUNT(unwanted)]
+	return &unwanted[cw_device_backend_index(correlation)]
 	                [correlation % NR_REMEMBERED_CALLS / 8];
 }
 

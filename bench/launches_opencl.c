@@ -128,7 +128,7 @@ static void run_batch(struct work *w)
 {
 	CW_REGION("batch");
 	const int zero = 0;
-	cl_event ready, done, events[PER_BATCH];
+	cl_event ready, done, events[PER_BATCH] = { NULL };
 
 	w->host_out[0] = 0;
 	CHECK(clEnqueueWriteBuffer(w->a, w->data, CL_FALSE, 0, BYTES, w->host_in, 0, NULL, NULL));

@@ -28,6 +28,6 @@ struct cw_cl_clock {
 };
 
 void cw_cl_clock_learn(struct cw_cl_clock *clock, const struct cw_cl_times *times);
-/* The result lies between `called_ns` and `seen_ns`. */
+/* The result lies between `called_ns` and `seen_ns`. Call it in order of start. */
 void cw_cl_clock_map(struct cw_cl_clock *clock, const struct cw_cl_times *times, uint64_t *start_ns,
                      uint64_t *end_ns);

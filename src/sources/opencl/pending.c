@@ -39,6 +39,16 @@ static void append(struct list *list, struct cw_cl_command *command)
 	list->end = &command->next;
 }
 
+/* In order of start, as the clock wants them. It looks from `from` on, and returns where it got. */
+static struct cw_cl_command **insert(struct cw_cl_command **from, struct cw_cl_command *command)
+{
+	while (*from && (*from)->times.start_ns <= command->times.start_ns)
+		from = &(*from)->next;
+	command->next = *from;
+	*from = command;
+	return &command->next;
+}
+
 static struct backlog *backlog_of(uint32_t queue)
 {
 	struct backlog *backlog = backlogs;
@@ -52,7 +62,7 @@ static struct backlog *backlog_of(uint32_t queue)
 	return backlog;
 }
 
-static void sort_new_commands(struct list *done)
+static void sort_new_commands(struct cw_cl_command **done)
 {
 	struct cw_cl_command *command = atomic_exchange(&newest, NULL), *oldest = NULL, *next;
 
@@ -65,7 +75,10 @@ static void sort_new_commands(struct list *done)
 		struct backlog *backlog = backlog_of(command->queue.number);
 
 		next = command->next;
-		append(backlog ? &backlog->commands : done, command);
+		if (backlog)
+			append(&backlog->commands, command);
+		else
+			insert(done, command);
 		cw_device_dropped(!backlog);
 	}
 }
@@ -111,7 +124,7 @@ static bool has_ended(struct cw_cl_command *command)
 	return true;
 }
 
-static void take_ended(struct list *commands, enum effort effort, struct list *done)
+static void take_ended(struct list *commands, enum effort effort, struct cw_cl_command **done)
 {
 	struct cw_cl_command **link = &commands->first;
 
@@ -120,7 +133,7 @@ static void take_ended(struct list *commands, enum effort effort, struct list *d
 
 		if (has_ended(command)) {
 			*link = command->next;
-			append(done, command);
+			done = insert(done, command);
 			continue;
 		}
 		if (command->queue.is_out_of_order
@@ -164,7 +177,7 @@ static void release(struct cw_cl_command *done)
 
 static void collect_and_unlock(enum effort effort)
 {
-	struct list done = { NULL, &done.first };
+	struct cw_cl_command *done = NULL;
 	uint64_t nr_done = 0;
 
 	sort_new_commands(&done);
@@ -177,13 +190,13 @@ static void collect_and_unlock(enum effort effort)
 			free(backlog);
 		}
 	}
-	report(done.first);
-	for (const struct cw_cl_command *command = done.first; command; command = command->next)
+	report(done);
+	for (const struct cw_cl_command *command = done; command; command = command->next)
 		nr_done++;
 	nr_pending -= nr_done;
 	pthread_mutex_unlock(&lock);
 	/* A last release may run the program's destructor callbacks, which may take its locks. */
-	release(done.first);
+	release(done);
 }
 
 static void collect(enum effort effort)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import costs
 import gpu
+import whatif
 from accuracy import accuracy
 from agreement import agreement
 from harness import Bench, Row
@@ -26,6 +27,7 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     gpu.launches,
     gpu.many_kernels,
     gpu.training,
+    whatif.predictions,
 ]
 
 

@@ -1,11 +1,11 @@
 // Programs in which any one part can really be made faster, to check predictions against.
 //
-//   ./whatif_truth SCENARIO [PART PERCENT]
+//   ./whatif_truth SCENARIO PART PERCENT
 //
-// The steady state is the region "timed", and its length is printed.
+// The scenario runs as it is, in a region "before", and with the part made faster, in "after".
+// The two take turns, so that a machine whose speed drifts treats them alike.
 #include <cuda_runtime.h>
 
-#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -13,6 +13,7 @@
 #include <causeway/causeway.h>
 
 constexpr size_t kCopyBytes = 16 << 20;
+constexpr int kTurns = 9;
 
 static const char *faster_part = "";
 static double faster_percent;
@@ -114,9 +115,9 @@ static const struct Scenario {
 	void (*step)(int);
 	int steps;
 } scenarios[] = {
-	{ "gpu-bound", gpu_bound, 1500 },    { "launch-bound", launch_bound, 4000 },
-	{ "two-streams", two_streams, 300 }, { "copy-overlap", copy_overlap, 400 },
-	{ "alternating", alternating, 400 },
+	{ "gpu-bound", gpu_bound, 800 },    { "launch-bound", launch_bound, 500 },
+	{ "two-streams", two_streams, 40 }, { "copy-overlap", copy_overlap, 80 },
+	{ "alternating", alternating, 80 },
 };
 
 static void set_up()
@@ -131,34 +132,30 @@ static void set_up()
 		cudaMalloc(&buffer, kCopyBytes);
 }
 
-static double run(const Scenario &scenario, int steps)
+static void run(const Scenario &scenario, const char *region, double percent)
 {
-	const auto start = std::chrono::steady_clock::now();
-
-	for (int step = 0; step < steps; step++)
+	faster_percent = percent;
+	cw_region_push(region);
+	for (int step = 0; step < scenario.steps; step++)
 		scenario.step(step);
 	cudaDeviceSynchronize();
-	return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-	        .count();
+	cw_region_pop();
 }
 
 int main(int argc, char **argv)
 {
-	if (argc == 4) {
-		faster_part = argv[2];
-		faster_percent = atof(argv[3]);
-	}
 	for (const Scenario &scenario : scenarios) {
-		if (argc < 2 || strcmp(argv[1], scenario.name))
+		if (argc != 4 || strcmp(argv[1], scenario.name))
 			continue;
+		faster_part = argv[2];
 		set_up();
-		run(scenario, 40);
-		cw_region_push("timed");
-		const double ms = run(scenario, scenario.steps);
-		cw_region_pop();
-		printf("elapsed_ms=%.3f\n", ms);
+		run(scenario, "warm-up", 0);
+		for (int turn = 0; turn < kTurns; turn++) {
+			run(scenario, "before", 0);
+			run(scenario, "after", atof(argv[3]));
+		}
 		return cudaGetLastError() != cudaSuccess;
 	}
-	fprintf(stderr, "usage: %s SCENARIO [PART PERCENT]\n", argv[0]);
+	fprintf(stderr, "usage: %s SCENARIO PART PERCENT\n", argv[0]);
 	return 2;
 }

@@ -70,20 +70,26 @@ static void begin_thread(struct loader *loader, const struct cw_span *first)
 		add_step(loader, CW_MIN(track->start_ns, first->start_ns));
 }
 
-/* What a delegate does belongs to the spans that are open on the thread that waits for it. */
-static uint32_t outer_path(const struct loader *loader, const struct cw_span *span)
+/*
+ * What a delegate does belongs to the spans that are open on the thread that waits for it. So does
+ * the time between two of its own, if the wait lasts through both.
+ */
+static void enter_waiting_spans(struct loader *loader, const struct cw_span *span)
 {
-	const struct cw_activity *activity = loader->activity;
-	const struct cw_thread_steps *main_thread =
-		loader->depth || !current_thread(loader)->is_delegate
-			? NULL
-			: cw_activity_main_thread(
-				  activity, activity->trace->tracks.items[span->track].process);
+	struct cw_activity *activity = loader->activity;
+	const struct cw_thread_steps *main_thread = cw_activity_main_thread(
+		activity, activity->trace->tracks.items[span->track].process);
 
 	if (!main_thread)
-		return loader->path;
-	return activity->steps.items[cw_activity_step_at(activity, main_thread, span->start_ns)]
-	        .path;
+		return;
+
+	const struct cw_step *wait =
+		&activity->steps.items[cw_activity_step_at(activity, main_thread, span->start_ns)];
+
+	loader->path = wait->path;
+	if (activity->steps.count > current_thread(loader)->first &&
+	    cw_vec_last(&activity->steps)->start_ns >= wait->start_ns)
+		cw_vec_last(&activity->steps)->path = wait->path;
 }
 
 static uint32_t add_call(struct loader *loader, const struct cw_span *span)
@@ -110,7 +116,8 @@ static void add_thread_span(struct loader *loader, const struct cw_span *span, u
 	} else if (call) {
 		loader->call_depth++;
 	} else {
-		loader->path = outer_path(loader, span);
+		if (!loader->depth && current_thread(loader)->is_delegate)
+			enter_waiting_spans(loader, span);
 		if (is_call)
 			call = loader->call = add_call(loader, span);
 		else

@@ -35,5 +35,5 @@ void cw_graph_link_operations(struct cw_graph_builder *builder);
 void cw_graph_infer_links(struct cw_graph_builder *builder);
 void cw_graph_link_collectives(struct cw_graph *graph);
 
-/* How far a GPU's clock may be off the host's in other tools' traces. */
+/* How far times may disagree with a wait, in other tools' traces, before we doubt the wait. */
 #define CW_CLOCK_SLACK_NS 20000u

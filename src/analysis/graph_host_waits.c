@@ -4,6 +4,10 @@
 
 /* With this many operations ahead of it, a launch may be waiting for room in the queue. */
 #define FULL_QUEUE 256u
+/* How far a GPU's clock may be ahead of the host's, where it is certain that a call waited. */
+#define CERTAIN_SLACK_NS 1000000u
+/* A call that need not wait takes no longer. */
+#define MAX_OWN_NS 20000u
 
 /* What the end of a call waits for is an edge to the step after it. */
 static void add_wait(struct cw_graph *graph, const struct cw_call *call,
@@ -43,6 +47,8 @@ static void link_call(struct cw_graph_builder *builder, const struct cw_call_lin
                       const struct cw_wait *wait)
 {
 	const struct cw_call *call = &builder->activity->calls.items[link->call];
+	bool waits_for_device =
+		strstr(builder->activity->trace->names.items[call->name].text, "DeviceSynchronize");
 
 	cw_vec_each(queue, &builder->queues) {
 		if (queue->process != link->process)
@@ -54,8 +60,10 @@ static void link_call(struct cw_graph_builder *builder, const struct cw_call_lin
 			wait && (wait->queue ? wait->queue == queue->items->track
 		                             : !wait->device || wait->device == queue->device);
 
-		if (is_named || !wait || (last && last->flags & CW_GPU_IN_GRAPH))
-			add_wait(builder->graph, call, last, is_named ? CW_CLOCK_SLACK_NS : 0);
+		if (is_named || (!wait && (waits_for_device || builder->queues.count == 1)))
+			add_wait(builder->graph, call, last, CERTAIN_SLACK_NS);
+		else if (!wait || (last && last->flags & CW_GPU_IN_GRAPH))
+			add_wait(builder->graph, call, last, wait ? 0 : CW_CLOCK_SLACK_NS);
 	}
 }
 
@@ -113,7 +121,7 @@ static void take_out_waiting(struct cw_graph *graph)
 		uint64_t own_ns = *cw_vec_at(&usual_ns, call->name);
 
 		if (was_held_up(graph, call))
-			node->own_ns = CW_MIN(node->own_ns, CW_MIN(own_ns, CW_CLOCK_SLACK_NS));
+			node->own_ns = CW_MIN(node->own_ns, CW_MIN(own_ns, MAX_OWN_NS));
 	}
 	cw_vec_free(&unhindered);
 	cw_vec_free(&usual_ns);

@@ -58,6 +58,43 @@ cw_tree cw_tree_finish(struct cw_tree_builder *builder)
 	return tree;
 }
 
+static int compare_by_self(const void *left, const void *right)
+{
+	const struct cw_tree_node *a = left, *b = right;
+
+	if (a->self != b->self)
+		return CW_ORDER(b->self, a->self);
+	return a->total != b->total ? CW_ORDER(b->total, a->total) : CW_ORDER(a->label, b->label);
+}
+
+cw_tree cw_tree_by_label(const cw_tree *tree)
+{
+	cw_u32_vec path = { 0 }, nr_open = { 0 };
+	cw_tree by_label = { 0 }, flat = { 0 };
+
+	cw_vec_each(node, tree) {
+		struct cw_tree_node *sum = cw_vec_at(&by_label, node->label);
+
+		while (path.count > node->depth)
+			nr_open.items[path.items[--path.count]]--;
+		cw_vec_push(&path, node->label);
+		sum->label = node->label;
+		sum->self += node->self;
+		if (!(*cw_vec_at(&nr_open, node->label))++) {
+			sum->total += node->total;
+			sum->count += node->count;
+		}
+	}
+	cw_vec_each(sum, &by_label)
+		if (sum->count)
+			cw_vec_push(&flat, *sum);
+	cw_vec_sort(&flat, compare_by_self);
+	cw_vec_free(&by_label);
+	cw_vec_free(&nr_open);
+	cw_vec_free(&path);
+	return flat;
+}
+
 void cw_tree_builder_free(struct cw_tree_builder *builder)
 {
 	cw_vec_free(&builder->branches);

@@ -29,4 +29,6 @@ struct cw_tree_builder {
 struct cw_branch *cw_tree_child(struct cw_tree_builder *builder, uint32_t parent, uint32_t label);
 /* Works out `self` from the totals, leaves out what never occurred, and empties the builder. */
 cw_tree cw_tree_finish(struct cw_tree_builder *builder);
+/* A new one with a node for each label, most self weight first. Recursion counts once. */
+cw_tree cw_tree_by_label(const cw_tree *tree);
 void cw_tree_builder_free(struct cw_tree_builder *builder);

@@ -109,26 +109,41 @@ static int read_change(struct cw_whatif *whatif, const char *text, struct cw_spe
 	return result;
 }
 
+/* Leaves out those that only wrap another, as most of a Python stack does. */
+static cw_share_vec list_regions(const struct cw_whatif *whatif, const struct cw_activity *activity)
+{
+	const struct cw_branch *branches = activity->paths.branches.items;
+	size_t count = activity->paths.branches.count;
+	struct {
+		uint64_t total_ns, largest_child_ns;
+	} *times = cw_alloc(count, sizeof(*times));
+	struct cw_tally regions = { 0 };
+
+	for (size_t id = count - 1; id; id--) {
+		uint64_t ns = times[id].total_ns += cw_map_get(&whatif->path.ns_by_path, id);
+		uint32_t parent = branches[id].parent;
+
+		times[parent].total_ns += ns;
+		times[parent].largest_child_ns = CW_MAX(times[parent].largest_child_ns, ns);
+		if (times[id].largest_child_ns < ns - ns / 10)
+			cw_tally_add(&regions, branches[id].node.label, ns);
+	}
+	free(times);
+	return cw_tally_finish(&regions, whatif->trace, false);
+}
+
 /* Only what is on the critical path, or is a region around that, can save anything. */
 static cw_share_vec list_candidates(const struct cw_whatif *whatif,
                                     const struct cw_activity *activity)
 {
-	const struct cw_branch *branches = activity->paths.branches.items;
-	const struct cw_map_slot *slot;
-	struct cw_tally regions = { 0 };
+	cw_share_vec candidates = list_regions(whatif, activity);
 
-	for (size_t position = 0; (slot = cw_map_next(&whatif->path.ns_by_path, &position));)
-		for (uint64_t id = slot->key; id; id = branches[id].parent)
-			cw_tally_add(&regions, branches[id].node.label, slot->value);
-
-	cw_share_vec candidates = cw_tally_finish(&regions, whatif->trace, false);
-
+	candidates.count = CW_MIN(candidates.count, CW_MAX_CANDIDATES / 2);
 	cw_vec_each(share, &whatif->path.shares)
-		if (share->function ||
-		    whatif->trace->names.items[share->name].category >= CW_CATEGORY_GPU_API)
+		if (candidates.count < CW_MAX_CANDIDATES &&
+		    (share->function ||
+		     whatif->trace->names.items[share->name].category >= CW_CATEGORY_GPU_API))
 			cw_vec_push(&candidates, *share);
-	cw_shares_sort(&candidates);
-	candidates.count = CW_MIN(candidates.count, CW_MAX_CANDIDATES);
 	return candidates;
 }
 

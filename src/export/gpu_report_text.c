@@ -114,8 +114,12 @@ void cw_print_gpu_spans(const struct cw_report *report, const struct cw_group *g
 		print_table(report, group, &tables[i]);
 }
 
+/* As a tree if that is asked for or short, and else by name. */
 static void print_regions(const struct cw_report *report, const struct cw_gpu_time *time)
 {
+	bool is_flat =
+		!report->tree && cw_rows_to_show(report, time->regions.count) < time->regions.count;
+	cw_tree flat = is_flat ? cw_tree_by_label(&time->regions) : (cw_tree){ 0 };
 	uint64_t outside_ns = time->total_ns;
 	size_t nr_left_out = 0;
 
@@ -123,9 +127,11 @@ static void print_regions(const struct cw_report *report, const struct cw_gpu_ti
 		return;
 	cw_print_heading(report, "%11s %8s %8s %7s  %s", "Operations", "GPU time", "Self", "Share",
 	                 "Launched in region");
-	cw_vec_each(node, &time->regions) {
+	cw_vec_each(node, is_flat ? &flat : &time->regions) {
 		outside_ns -= node->self;
-		if (cw_is_too_slight(report, time->regions.count, node->total, time->total_ns)) {
+		if (is_flat ? (size_t)(node - flat.items) >= report->max_rows
+		            : cw_is_too_slight(report, time->regions.count, node->total,
+		                               time->total_ns)) {
 			nr_left_out++;
 			continue;
 		}
@@ -142,6 +148,7 @@ static void print_regions(const struct cw_report *report, const struct cw_gpu_ti
 		         cw_text_duration(outside_ns).text, "",
 		         cw_percent(outside_ns, time->total_ns));
 	cw_print_left_out(report, nr_left_out);
+	cw_vec_free(&flat);
 }
 
 void cw_print_gpu_time(const struct cw_report *report)

@@ -9,6 +9,7 @@ struct row {
 	const char *name;
 	enum cw_category category;
 	uint64_t ns;
+	bool is_named; /* in the input, rather than by us */
 };
 
 typedef CW_VEC(struct row) row_vec;
@@ -18,10 +19,10 @@ static struct row row_of(const struct cw_trace *trace, const struct cw_share *sh
 	const struct cw_span_name *name = &trace->names.items[share->name];
 
 	if (share->name)
-		return (struct row){ name->text, name->category, share->ns };
+		return (struct row){ name->text, name->category, share->ns, true };
 	return (struct row){ share->function ? trace->functions.items[share->function].name
 		                             : CW_HOST_LABEL,
-		             CW_CATEGORY_FUNCTION, share->ns };
+		             CW_CATEGORY_FUNCTION, share->ns, share->function };
 }
 
 static row_vec rows_of_shares(const struct cw_trace *trace, const cw_share_vec *shares)
@@ -74,8 +75,7 @@ static void print_rows(const struct cw_report *report, row_vec rows, uint64_t wh
 		cw_print(report, CW_PLAIN, "%6.1f%% %9s  %-8s  ",
 		         cw_percent(rows.items[i].ns, whole_ns),
 		         cw_text_duration(rows.items[i].ns).text,
-		         *rows.items[i].name == '[' ? ""
-		                                    : cw_category_name(rows.items[i].category));
+		         rows.items[i].is_named ? cw_category_name(rows.items[i].category) : "");
 		cw_print_name(report, CW_PLAIN, rows.items[i].name, 29);
 		fputc('\n', report->out);
 	}

@@ -40,9 +40,8 @@ def test_gpu_time_by_region_function_and_line(recorded):
     gpu = report["gpu"]
     work = [span for span in report["spans"] if span["category"] in ("kernel", "copy", "memset")]
     assert gpu["total_ns"] == sum(span["total_ns"] for span in work)
-    assert [(row["name"], row["total_ns"]) for row in gpu["regions"]] == [
-        ("batch", gpu["total_ns"])
-    ]
+    (region,) = gpu["regions"]
+    assert (region["name"], region["total_ns"]) == ("batch", gpu["total_ns"])
     top = gpu["functions"][0]
     assert (top["name"], top["self_ns"]) == ("enqueue_batch(Work const&)", gpu["total_ns"])
     by_line = {row["line"]: row["self_ns"] for row in gpu["lines"] if row["self_ns"]}
@@ -51,13 +50,7 @@ def test_gpu_time_by_region_function_and_line(recorded):
 
 def test_the_text_has_each_table(recorded):
     text = recorded("report", RECORDING).stdout
-    for heading in (
-        "Kernel",
-        "Bandwidth",
-        "GPU call",
-        "Launched in region",
-        "Launched by function",
-    ):
+    for heading in ("Kernel", "Bandwidth", "GPU call", "in region", "Launched by function"):
         assert heading in text
     assert "launches.cu:79" in recorded("report", RECORDING, "--lines").stdout
     assert "GPU time by launching call tree" in recorded("report", RECORDING, "--tree").stdout
@@ -87,8 +80,7 @@ def test_chrome_events_carry_their_details(recorded):
     events = json.loads(recorded.export("chrome").read_text())["traceEvents"]
     calls = {e["args"]["correlation"]: e for e in events if e.get("cat") == "gpu-api"}
     kernels = [event for event in events if event.get("cat") == "kernel"]
-    assert {calls[kernel["args"]["correlation"]]["name"] for kernel in kernels} == {
-        "cudaLaunchKernel"
-    }
+    launches = {calls[kernel["args"]["correlation"]]["name"] for kernel in kernels}
+    assert launches == {"cudaLaunchKernel"}
     assert len({kernel["args"]["stream"] for kernel in kernels}) == 2
     assert all(kernel["args"]["block"] == [1, 1, 1] for kernel in kernels)

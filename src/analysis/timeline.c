@@ -146,9 +146,8 @@ static struct cw_timeline_step take_step(struct pass *pass,
 
 	if (front->has_begun && !timeline->request->without_gaps)
 		step.gap_ns = cw_excess(operation->start_ns, front->end_ns);
-	while (step.gap_bucket < bounds->count &&
-	       step.gap_ns / CW_NS_PER_US >= bounds->items[step.gap_bucket])
-		step.gap_bucket++;
+	for (size_t i = 0; step.gap_ns && i < bounds->count; i++)
+		step.gap_bucket += step.gap_ns / CW_NS_PER_US >= bounds->items[i];
 	step.critical_ns = advance(front, operation);
 	return step;
 }

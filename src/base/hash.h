@@ -21,7 +21,11 @@ static inline uint64_t cw_hash_bytes(const void *data, size_t size)
 		memcpy(&word, at, sizeof(word));
 		hash = cw_hash_u64(hash ^ word);
 	}
-	for (word = 0; size; size--)
-		word = word << 8 | (uint8_t)*at++;
+	/* The last word may overlap the one before. */
+	if (at != data)
+		memcpy(&word, at + size - sizeof(word), sizeof(word));
+	else
+		for (word = 0; size; size--)
+			word = word << 8 | (uint8_t)*at++;
 	return cw_hash_u64(hash ^ word);
 }

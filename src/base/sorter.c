@@ -1,9 +1,13 @@
 #include "base/sorter.h"
 
+#include <sys/mman.h>
+
 #include "base/buf.h"
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/sort.h"
+
+#define HUGE_PAGE_BYTES (2u << 20)
 
 /* A sorted stretch of the file, read back through a window. */
 struct run {
@@ -56,10 +60,26 @@ static void spill(struct cw_sorter *sorter)
 	sorter->rows.count = 0;
 }
 
+/* Once there are many rows: in huge pages, filling the budget takes far fewer faults. */
+static void reserve_budget(struct cw_sorter *sorter)
+{
+	size_t size = cw_round_up(sorter->budget_bytes + sorter->row_bytes, HUGE_PAGE_BYTES);
+	uint8_t *rows = aligned_alloc(HUGE_PAGE_BYTES, size);
+
+	if (!rows)
+		cw_out_of_memory();
+	madvise(rows, size, MADV_HUGEPAGE);
+	memcpy(rows, sorter->rows.items, sorter->rows.count);
+	free(sorter->rows.items);
+	sorter->rows = (cw_buf){ rows, sorter->rows.count, size };
+}
+
 void cw_sorter_add(struct cw_sorter *sorter, const void *row)
 {
 	if (sorter->rows.count >= sorter->budget_bytes)
 		spill(sorter);
+	if (sorter->rows.count >= HUGE_PAGE_BYTES && sorter->rows.capacity < sorter->budget_bytes)
+		reserve_budget(sorter);
 	cw_buf_append(&sorter->rows, row, sorter->row_bytes);
 	sorter->is_sorted = false;
 }

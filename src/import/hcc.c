@@ -12,6 +12,7 @@
 #include "import/words.h"
 
 #define PREFIX "profile:"
+#define MAX_DIGITS 19
 /* In a correlation, marks an operation that has no number in its queue. */
 #define UNNUMBERED (1u << 31)
 
@@ -72,24 +73,38 @@ CW_INLINE bool take_field(const char **at, const char *end, struct cw_slice *fie
 	return true;
 }
 
+/* Goes on with the digits that follow those from `start`, which are already in *number. */
+CW_INLINE bool finish_number(const char *start, const char **at, uint64_t *number)
+{
+	for (; cw_is_digit(**at); ++*at)
+		*number = *number * 10 + (uint64_t)(**at - '0');
+	return *at > start && *at - start <= MAX_DIGITS;
+}
+
 CW_INLINE bool take_number(const char **at, uint64_t *number)
+{
+	*number = 0;
+	return finish_number(*at, at, number);
+}
+
+/* For long numbers: up to sixteen digits take two steps. */
+CW_INLINE bool take_timestamp(const char **at, uint64_t *ns)
 {
 	static const uint32_t powers[] = { 1,      10,      100,      1000,     10000,
 		                           100000, 1000000, 10000000, 100000000 };
 	const char *start = *at;
+	uint64_t word = cw_word_at(start);
 	unsigned count;
 
-	*number = 0;
-	do {
-		uint64_t word = cw_word_at(*at);
-
-		if ((count = cw_word_digits(word)) &&
-		    (__builtin_mul_overflow(*number, powers[count], number) ||
-		     __builtin_add_overflow(*number, cw_word_number(word, count), number)))
-			return false;
+	*ns = 0;
+	if (cw_word_digits(word) == sizeof(word)) {
+		*ns = cw_word_number(word, sizeof(word));
+		word = cw_word_at(*at += sizeof(word));
+		if ((count = cw_word_digits(word)))
+			*ns = *ns * powers[count] + cw_word_number(word, count);
 		*at += count;
-	} while (count == sizeof(uint64_t));
-	return *at > start;
+	}
+	return finish_number(start, at, ns);
 }
 
 CW_INLINE bool take_character(const char **at, char character)
@@ -132,7 +147,7 @@ static const char *parse_record(struct cw_slice line, struct record *record)
 	if (!parse_type(type, record))
 		return "its type is not kernel, copy, copyslo or barrier";
 	for (; (at = skip_padding(at)) < end && *at != '#' && count < CW_COUNT(times); count++) {
-		if (!take_number(&at, &times[count]))
+		if (!take_timestamp(&at, &times[count]))
 			return count < 2 ? "a timestamp is not a whole number of nanoseconds"
 			                 : "a timestamp or the id is not valid";
 		if (*(at = skip_padding(at)) != ';' && at < end)

@@ -1,12 +1,16 @@
 #include "import/store.h"
 
 #include "base/file.h"
+#include "import/words.h"
 
 #define BLOCK_ROWS 1024u
 #define BLOCK_BYTES (256u << 10)
-#define ROW_BUDGET_BYTES (16u << 20)
+#define ROW_BUDGET_BYTES (4u << 20)
 #define ANNOTATION_BUDGET_BYTES (8u << 20)
 #define MAX_SPAN_FIELDS 11u
+#define LENGTHS_BYTES ((MAX_SPAN_FIELDS + 1) / 2)
+/* Follows each block, since fields are read as whole words. */
+#define PADDING_BYTES sizeof(uint64_t)
 
 /* A block's rows, unpacked. */
 union batch {
@@ -26,6 +30,7 @@ static void close_block(struct cw_store *store, enum cw_block_kind kind)
 	cw_vec_push(&store->blocks, (struct cw_stored_block){ kind, block->count, store->rows.size,
 	                                                      block->bytes.count });
 	cw_spool_append(&store->rows, block->bytes.items, block->bytes.count);
+	cw_spool_append(&store->rows, &(uint64_t){ 0 }, PADDING_BYTES);
 	block->bytes.count = 0;
 	*block = (struct cw_open_block){ block->bytes };
 }
@@ -60,17 +65,54 @@ uint64_t cw_store_annotations(struct cw_store *store, const cw_buf *annotations)
 	return offset + 1;
 }
 
-CW_INLINE uint8_t *put_change(uint8_t *out, uint64_t *last, uint64_t value)
-{
-	uint64_t change = value - *last;
+/*
+ * A packed span is a word of four-bit lengths, then its fields, each without its leading zero
+ * bytes. That unpacks faster than varints do.
+ */
+struct packer {
+	uint8_t *at;
+	uint64_t lengths;
+	unsigned shift;
+};
 
-	*last = value;
-	return cw_varint_put(out, cw_zigzag((int64_t)change));
+CW_INLINE void pack(struct packer *out, uint64_t value)
+{
+	uint64_t length = value <= UINT8_MAX ? 1 : (unsigned)(64 + 7 - __builtin_clzll(value)) / 8;
+
+	memcpy(out->at, &(uint64_t){ htole64(value) }, sizeof(value));
+	out->at += length;
+	out->lengths |= length << out->shift;
+	out->shift += 4;
 }
 
-CW_INLINE uint64_t read_change(struct cw_cursor *in, uint64_t *last)
+CW_INLINE void pack_change(struct packer *out, uint64_t *last, uint64_t value)
 {
-	return *last += (uint64_t)cw_read_zigzag(in);
+	pack(out, cw_zigzag((int64_t)(value - *last)));
+	*last = value;
+}
+
+struct unpacker {
+	const char *at;
+	uint64_t lengths;
+};
+
+CW_INLINE uint64_t unpack(struct unpacker *in)
+{
+	static const uint64_t masks[16] = {
+		0,          0xff,         0xffff,         0xffffff,
+		0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+		UINT64_MAX
+	};
+	uint64_t value = cw_word_at(in->at) & masks[in->lengths & 15];
+
+	in->at += in->lengths & 15;
+	in->lengths >>= 4;
+	return value;
+}
+
+CW_INLINE uint64_t unpack_change(struct unpacker *in, uint64_t *last)
+{
+	return *last += (uint64_t)cw_unzigzag(unpack(in));
 }
 
 void cw_store_span(struct cw_store *store, enum cw_block_kind kind, const struct cw_span *span,
@@ -78,56 +120,63 @@ void cw_store_span(struct cw_store *store, enum cw_block_kind kind, const struct
 {
 	struct cw_open_block *block = &store->open[kind];
 
-	cw_vec_reserve(&block->bytes, block->bytes.count + MAX_SPAN_FIELDS * CW_VARINT_MAX_BYTES);
+	cw_vec_reserve(&block->bytes,
+	               block->bytes.count + (1 + MAX_SPAN_FIELDS) * sizeof(uint64_t));
 
-	uint8_t *out = cw_varint_put(block->bytes.items + block->bytes.count, span->track);
+	uint8_t *start = block->bytes.items + block->bytes.count;
+	struct packer out = { start + LENGTHS_BYTES };
 
-	out = put_change(out, &block->ns, span->start_ns);
-	out = cw_varint_put(out, span->end_ns - span->start_ns);
-	out = cw_varint_put(out, span->name);
-	out = cw_varint_put(out, annotations);
-	out = put_change(out, &block->correlation, span->correlation);
+	pack(&out, span->track);
+	pack_change(&out, &block->ns, span->start_ns);
+	pack(&out, span->end_ns - span->start_ns);
+	pack(&out, span->name);
+	pack(&out, annotations);
+	pack_change(&out, &block->correlation, span->correlation);
 	if (kind == CW_BLOCK_NESTED) {
-		out = cw_varint_put(out, span->parent);
-		out = cw_varint_put(out, span->depth);
-		out = cw_varint_put(out, span->parent ? span->start_ns - span->parent_start_ns : 0);
+		pack(&out, span->parent);
+		pack(&out, span->depth);
+		pack(&out, span->parent ? span->start_ns - span->parent_start_ns : 0);
 	} else {
-		out = cw_varint_put(out, span->bytes);
-		out = cw_varint_put(out, span->shape);
-		out = cw_varint_put(out, span->flags);
-		out = put_change(out, &block->line, span->line);
-		out = cw_varint_put(out, span->number);
+		pack(&out, span->bytes);
+		pack(&out, span->shape);
+		pack(&out, span->flags);
+		pack_change(&out, &block->line, span->line);
+		pack(&out, span->number);
 	}
-	block->bytes.count = (size_t)(out - block->bytes.items);
+	memcpy(start, &(uint64_t){ htole64(out.lengths) }, LENGTHS_BYTES);
+	block->bytes.count += (size_t)(out.at - start);
 	end_row(store, kind);
 }
 
 static void unpack_spans(const struct cw_store *store, const struct cw_stored_block *block,
-                         struct cw_cursor in, struct cw_span *spans)
+                         const char *bytes, struct cw_span *spans)
 {
 	struct cw_open_block last = { 0 };
 
 	for (struct cw_span *span = spans; span < spans + block->count; span++) {
-		*span = (struct cw_span){ .track = (uint32_t)cw_read_varint(&in) };
-		span->start_ns = read_change(&in, &last.ns) + store->shifts_ns.items[span->track];
-		span->end_ns = span->start_ns + cw_read_varint(&in);
-		span->name = (uint32_t)cw_read_varint(&in);
+		struct unpacker in = { bytes + LENGTHS_BYTES, cw_word_at(bytes) };
 
-		uint64_t annotations = cw_read_varint(&in);
+		*span = (struct cw_span){ .track = (uint32_t)unpack(&in) };
+		span->start_ns = unpack_change(&in, &last.ns) + store->shifts_ns.items[span->track];
+		span->end_ns = span->start_ns + unpack(&in);
+		span->name = (uint32_t)unpack(&in);
+
+		uint64_t annotations = unpack(&in);
 
 		span->annotations = annotations ? store->annotation_bytes + annotations - 1 : NULL;
-		span->correlation = read_change(&in, &last.correlation);
+		span->correlation = unpack_change(&in, &last.correlation);
 		if (block->kind == CW_BLOCK_NESTED) {
-			span->parent = (uint32_t)cw_read_varint(&in);
-			span->depth = (uint32_t)cw_read_varint(&in);
-			span->parent_start_ns = span->start_ns - cw_read_varint(&in);
+			span->parent = (uint32_t)unpack(&in);
+			span->depth = (uint32_t)unpack(&in);
+			span->parent_start_ns = span->start_ns - unpack(&in);
 		} else {
-			span->bytes = cw_read_varint(&in);
-			span->shape = cw_read_varint(&in);
-			span->flags = cw_read_varint(&in);
-			span->line = (uint32_t)read_change(&in, &last.line);
-			span->number = (uint32_t)cw_read_varint(&in);
+			span->bytes = unpack(&in);
+			span->shape = unpack(&in);
+			span->flags = unpack(&in);
+			span->line = (uint32_t)unpack_change(&in, &last.line);
+			span->number = (uint32_t)unpack(&in);
 		}
+		bytes = in.at;
 	}
 }
 
@@ -206,7 +255,7 @@ static void deliver(const struct cw_store *store, const struct cw_stored_block *
 		sink->lines(sink, batch->lines, block->count);
 		break;
 	default:
-		unpack_spans(store, block, in, batch->spans);
+		unpack_spans(store, block, (const char *)in.at, batch->spans);
 		sink->spans(sink, batch->spans, block->count);
 	}
 }
@@ -223,7 +272,8 @@ static void read_blocks(struct cw_trace *trace, struct cw_reading *reading, stru
 		if (!is_wanted(sink, block->kind))
 			continue;
 
-		const void *bytes = cw_spool_read(&store->rows, block->offset, block->size, &room);
+		const void *bytes = cw_spool_read(&store->rows, block->offset,
+		                                  block->size + PADDING_BYTES, &room);
 
 		if (bytes)
 			deliver(store, block, cw_cursor_of(bytes, block->size), batch, sink);

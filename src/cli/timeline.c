@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output_file.h"
+#include "cli/terminal.h"
+#include "export/idle_report.h"
 #include "export/timeline_report.h"
 
 static void echo_to(FILE *out, struct cw_slice line)
@@ -59,13 +61,40 @@ static int write_gui_trace(const struct cw_timeline_report *report, const char *
 	                                     error);
 }
 
-static void write_json(const struct cw_timeline_report *report)
+static void write_json(const struct cw_timeline_report *report, const struct cw_idle *idle)
 {
 	struct cw_json json = { .out = stdout, .break_depth = 4 };
 
 	cw_json_open(&json, NULL, '{');
 	cw_timeline_json(report, &json);
+	cw_json_idle(&json, idle);
 	cw_json_close(&json, '}');
+}
+
+static int print_text(const struct cw_timeline_report *report, const struct cw_idle *idle,
+                      const struct cw_settings *settings, struct cw_error *error)
+{
+	struct cw_report style = cw_terminal_report(settings, stdout);
+	int result = cw_timeline_print(report, stdout, error);
+
+	style.max_rows = report->max_rows;
+	if (!result && (idle->has_launches || idle->collectives.count))
+		cw_print_idle(&style, idle);
+	return result;
+}
+
+/* Within the region of interest, if one is asked for. */
+static int explain_idle_time(struct cw_idle *idle, const struct cw_timeline *timeline,
+                             struct cw_error *error)
+{
+	struct cw_selection part = *timeline->order.selection;
+
+	if (timeline->start.kind)
+		part.time.first = timeline->first.start_ns;
+	if (timeline->stop.kind)
+		part.time.last = timeline->first.start_ns + timeline->roi_ns;
+	part.is_partial |= timeline->start.kind || timeline->stop.kind;
+	return cw_idle_compute(idle, &part, error);
 }
 
 static void warn(const struct cw_timeline_report *report)
@@ -85,27 +114,41 @@ static bool is_stdout(const char *path)
 	return path && !strcmp(path, "-");
 }
 
+static int write_outputs(const struct cw_timeline_report *report, const struct cw_idle *idle,
+                         const struct cw_settings *settings, struct cw_error *error)
+{
+	const char *gui_trace = settings->timeline.gui_trace;
+	int result = gui_trace ? write_gui_trace(report, gui_trace, error) : 0;
+
+	if (!result && settings->json)
+		write_json(report, idle);
+	else if (!result && !is_stdout(gui_trace))
+		result = print_text(report, idle, settings, error);
+	if (!result && (fflush(stdout) || ferror(stdout)))
+		result = cw_fail_errno(error, "cannot write the timeline");
+	return result;
+}
+
 static int show(const struct cw_timeline *timeline, const struct cw_settings *settings, bool is_rpt,
                 struct cw_error *error)
 {
 	const struct cw_timeline_settings *own = &settings->timeline;
 	bool *is_shown = cw_alloc(timeline->resources.count, sizeof(*is_shown));
-	bool keeps_layout = is_rpt || timeline->trace->is_log;
-	struct cw_timeline_report report = { timeline,      is_shown,
-		                             own->max_rows, own->text_trace,
-		                             own->info,     own->bandwidth || !keeps_layout };
+	bool says_more = !is_rpt && !timeline->trace->is_log && !own->resources.count;
+	struct cw_timeline_report report = {
+		timeline,        is_shown,  own->max_rows,
+		own->text_trace, own->info, own->bandwidth || says_more
+	};
+	struct cw_idle idle = { 0 };
 	int result = choose_resources(timeline, &own->resources, is_shown, error);
 
-	if (!result && own->gui_trace)
-		result = write_gui_trace(&report, own->gui_trace, error);
-	if (!result && settings->json)
-		write_json(&report);
-	else if (!result && !is_stdout(own->gui_trace))
-		result = cw_timeline_print(&report, stdout, error);
-	if (!result && (fflush(stdout) || ferror(stdout)))
-		result = cw_fail_errno(error, "cannot write the timeline");
+	if (!result && says_more && timeline->work.count)
+		result = explain_idle_time(&idle, timeline, error);
+	if (!result)
+		result = write_outputs(&report, &idle, settings, error);
 	if (!result)
 		warn(&report);
+	cw_idle_free(&idle);
 	free(is_shown);
 	return result;
 }

@@ -42,7 +42,7 @@ void cw_chrome_init(struct cw_chrome *chrome, struct cw_builder *builder)
 	*chrome =
 		(struct cw_chrome){ builder, .first_track = (uint32_t)builder->trace->tracks.count,
 		                    .first_process = (uint32_t)builder->trace->processes.count,
-		                    .kineto.rank = -1 };
+		                    .kineto = { .rank = -1, .launching_pid = CW_MAIN_PID } };
 	cw_chrome_event_init(&chrome->event);
 }
 

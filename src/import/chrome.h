@@ -25,7 +25,7 @@ struct cw_chrome_lane {
 };
 
 struct cw_kineto {
-	int64_t base_ns, rank;
+	int64_t base_ns, rank, launching_pid;
 	enum cw_gpu_backend backend;
 	CW_VEC(struct cw_device) devices;
 	CW_VEC(struct cw_wait) waits;

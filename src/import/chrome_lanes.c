@@ -77,7 +77,8 @@ static void describe_queue(struct cw_chrome *chrome, const struct cw_lane_key *k
 
 	if (device < 0)
 		device = labelled_device >= 0 ? labelled_device : number_of(chrome, key->pid);
-	track->process = cw_chrome_process(chrome, labelled_device >= 0 ? key->pid : CW_MAIN_PID);
+	track->process = cw_chrome_process(
+		chrome, labelled_device >= 0 ? key->pid : chrome->kineto.launching_pid);
 	track->number = (uint32_t)(stream >= 0 ? stream : number_of(chrome, key->tid));
 	track->device = cw_builder_device(chrome->builder, (uint32_t)device, (uint32_t)device,
 	                                  chrome->kineto.backend);

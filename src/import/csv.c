@@ -1,6 +1,7 @@
 /* The CSV files of rocprofv3 and rocprof, as they wrote them or as a spreadsheet saved them. */
 #include <inttypes.h>
 
+#include "import/cell.h"
 #include "import/formats.h"
 #include "import/table.h"
 
@@ -115,25 +116,28 @@ static size_t count_filled(const struct splitter *splitter, size_t from)
 /* Blank rows, comments, and the header again where files were joined. */
 static bool is_filler(const struct splitter *splitter, const struct cw_table *table)
 {
+	enum cw_column column = table->kind == CW_TABLE_AGENTS ? CW_COLUMN_NODE : CW_COLUMN_START;
 	const struct cw_slice *cells = splitter->cells.items;
-	uint32_t place =
-		table->places[table->kind == CW_TABLE_AGENTS ? CW_COLUMN_NODE : CW_COLUMN_START];
+	uint32_t place = table->places[column];
 
-	return !count_filled(splitter, 0) ||
-	       (cw_slice_starts_with(cells[0], "#") && !count_filled(splitter, 1)) ||
-	       (place && place <= splitter->cells.count &&
-	        cw_slice_is(cells[place - 1],
-	                    table->titles[table->kind == CW_TABLE_AGENTS ? CW_COLUMN_NODE
-	                                                                 : CW_COLUMN_START]));
+	if (place && place <= splitter->cells.count &&
+	    cw_slice_is(cells[place - 1], table->titles[column]))
+		return true;
+	return (!cells[0].size || cw_slice_starts_with(cells[0], "#")) &&
+	       !count_filled(splitter, 1);
 }
 
-/* A file may be cut within its last number. An end that is short of digits shows that. */
+/* A file may be cut within its last number. An end before the start shows that. */
 static bool is_cut_in_end(const struct splitter *splitter, const struct cw_table *table)
 {
 	uint32_t start = table->places[CW_COLUMN_START], end = table->places[CW_COLUMN_END];
+	int64_t start_ns, end_ns;
+	unsigned lost_digits;
 
 	return start && end == splitter->cells.count && start < end &&
-	       splitter->cells.items[end - 1].size < splitter->cells.items[start - 1].size;
+	       cw_cell_integer(splitter->cells.items[start - 1], &start_ns, &lost_digits) &&
+	       cw_cell_integer(splitter->cells.items[end - 1], &end_ns, &lost_digits) &&
+	       end_ns < start_ns;
 }
 
 struct csv {
@@ -208,8 +212,9 @@ int cw_read_csv(struct cw_builder *builder, struct cw_stream *stream)
 	if (csv.table.kind == CW_TABLE_UNKNOWN) {
 		result = CW_NOT_A_TRACE;
 	} else if (csv.table.kind == CW_TABLE_INCOMPLETE) {
-		result = cw_fail(stream->error, "%s:%" PRIu64 ": the header has no column %s",
-		                 stream->name, stream->line, cw_table_lack(&csv.table));
+		result = CW_LACKS_COLUMN;
+		cw_error_set(stream->error, "%s:%" PRIu64 ": the header has no column %s",
+		             stream->name, stream->line, cw_table_lack(&csv.table));
 	} else if (csv.table.kind == CW_TABLE_OTHER) {
 		cw_trace_problem(builder->trace, false,
 		                 "%s holds totals, counters or allocations, which are not read",

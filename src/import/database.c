@@ -165,7 +165,7 @@ static int find_suffixes(struct database *database, cw_text_vec *suffixes)
 	sqlite3_stmt *statement =
 		prepare(database,
 	                "SELECT substr(name, length('rocpd_string') + 1) FROM sqlite_master "
-	                "WHERE type = 'table' AND name GLOB 'rocpd_string_*' ORDER BY 1",
+	                "WHERE type = 'table' AND name GLOB 'rocpd_string_*'",
 	                "");
 	int code = SQLITE_ERROR;
 
@@ -173,7 +173,9 @@ static int find_suffixes(struct database *database, cw_text_vec *suffixes)
 		cw_vec_push(suffixes,
 		            cw_strdup(slice_or_empty(sqlite3_column_text(statement, 0)).at));
 
-	int result = code == SQLITE_DONE ? 0 : fail(database, "its list of tables");
+	int result = code == SQLITE_DONE || (database->is_cut && suffixes->count)
+	                     ? 0
+	                     : fail(database, "its list of tables");
 
 	sqlite3_finalize(statement);
 	return result;

@@ -7,6 +7,9 @@
 /* What a reader returns, with no message, when the file turns out to be no trace. */
 #define CW_NOT_A_TRACE (-ENOMSG)
 
+/* Likewise, but with a message, for a table that lacks a column which events need. */
+#define CW_LACKS_COLUMN (-ENODATA)
+
 /* Each `is` function looks at the start of a file. */
 bool cw_is_json(struct cw_slice start);
 int cw_read_json(struct cw_builder *builder, struct cw_stream *stream);

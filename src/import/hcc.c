@@ -41,8 +41,13 @@ struct log {
 
 bool cw_is_hcc_log(struct cw_slice start)
 {
-	return cw_slice_starts_with(start, PREFIX) || cw_slice_find(start, "\n" PREFIX) ||
-	       cw_slice_find(start, "\r" PREFIX);
+	const char *at = start.at, *end = cw_slice_end(start);
+
+	for (; (at = cw_slice_find(cw_slice_between(at, end), PREFIX)); at++)
+		if ((at == start.at || at[-1] == '\n' || at[-1] == '\r') &&
+		    cw_slice_find((struct cw_slice){ at, strcspn(at, "\r\n") }, "us;"))
+			return true;
+	return false;
 }
 
 CW_INLINE const char *skip_padding(const char *at)

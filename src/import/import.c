@@ -83,16 +83,20 @@ static int read_folder(struct cw_builder *builder, const cw_text_vec *paths, str
 
 		int result = read_folder_file(builder, *path, error);
 
-		if (result && result != CW_NOT_A_TRACE)
+		if (result == CW_LACKS_COLUMN)
+			cw_trace_problem(trace, true, "%s", error->message);
+		else if (result && result != CW_NOT_A_TRACE)
 			return result;
-		/* It may be a rank's trace that was never written out. */
-		if (result && cw_folder_is_named_as_trace(*path))
+		else if (result &&
+		         cw_folder_is_named_as_trace(*path)) /* Perhaps a rank wrote nothing. */
 			cw_trace_problem(trace, false, "%s is no trace, and is left out", *path);
 		if (builder->nr_spans > nr_spans)
 			last_with_spans = *path;
 		nr_read += !result;
 	}
 	trace->is_log &= nr_read == 1;
+	if (!nr_read && trace->nr_losses)
+		return cw_fail(error, "%s", trace->problems.items[0]);
 	return nr_read ? 0
 	               : cw_fail(error,
 	                         "%s is not a Causeway recording, and holds no trace "

@@ -90,6 +90,7 @@ static void fill_call(struct cw_chrome *chrome, struct cw_span *span)
 	struct cw_slice name = cw_slice_of_buf(&chrome->event.name);
 
 	span->track = cw_chrome_thread(chrome, chrome->event.pid);
+	kineto->launching_pid = chrome->event.pid;
 	if (cw_slice_starts_with(name, "hip"))
 		kineto->backend = CW_GPU_ROCM;
 	else if (cw_slice_starts_with(name, "cu"))

@@ -80,8 +80,8 @@ const struct cw_query cw_rocprof_queries[] = {
 	{ "HSA", "SELECT Name AS Function, * FROM HSA" },
 	{ "rocTX", "SELECT Name AS Function, 'MARKER' AS Domain, * FROM rocTX" },
 	{ "OPS", OPERATIONS("OPS", "Kernel_Name") },
-	{ "COPY", OPERATIONS("COPY", "Direction") },
 	{ "A", "SELECT * FROM A WHERE NOT EXISTS (SELECT 1 FROM OPS)" },
+	{ "COPY", OPERATIONS("COPY", "Direction") },
 	{ 0 },
 };
 

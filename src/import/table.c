@@ -74,7 +74,11 @@ static uint32_t device_of(const struct row *row)
 		row->numbers[CW_COLUMN_SOURCE_AGENT] >= 0 &&
 		(cw_slice_take_suffix(&direction, "TO_HOST") || row->numbers[CW_COLUMN_AGENT] < 0);
 	uint32_t number = small_number(row, CW_COLUMN_AGENT + is_source);
+	size_t nr_devices = row->table->builder->trace->devices.count;
 
+	/* rocprof --hsa-trace names no GPU for a copy. */
+	if (row->numbers[CW_COLUMN_AGENT + is_source] < 0 && nr_devices > 1)
+		return (uint32_t)nr_devices - 1;
 	return cw_builder_device(row->table->builder, row->agent_keys[is_source] | number, number,
 	                         CW_GPU_ROCM);
 }
@@ -139,6 +143,13 @@ static uint32_t process_of(const struct row *row)
 	return cw_builder_process(builder, row->numbers[CW_COLUMN_PID]);
 }
 
+static bool is_sum(const struct row *row)
+{
+	return !text_of(row, CW_COLUMN_KERNEL).size && !text_of(row, CW_COLUMN_DIRECTION).size &&
+	       !text_of(row, CW_COLUMN_FUNCTION).size && row->numbers[CW_COLUMN_AGENT] < 0 &&
+	       row->numbers[CW_COLUMN_CORRELATION] < 0;
+}
+
 static void add_event(const struct row *row)
 {
 	int64_t start_ns = row->numbers[CW_COLUMN_START], end_ns = row->numbers[CW_COLUMN_END];
@@ -146,7 +157,10 @@ static void add_event(const struct row *row)
 		                .correlation =
 		                        (uint64_t)CW_MAX(row->numbers[CW_COLUMN_CORRELATION], 0) };
 
-	if (start_ns < 0 || end_ns <= 0)
+	if (is_sum(row))
+		cw_builder_skip(row->table->builder, row->line,
+		                "it has no name and no ids, as in a row of totals");
+	else if (start_ns < 0 || end_ns <= 0)
 		cw_builder_skip(row->table->builder, row->line, "a timestamp is missing");
 	else if (end_ns < start_ns)
 		cw_builder_skip(row->table->builder, row->line, "it ends before it starts");

@@ -1,16 +1,19 @@
 """The OpenCL back end, on PoCL. Details are read through examples/kernel_trace."""
 
+import ctypes
 import json
 import re
 import subprocess
+import sys
 
 import kernel_trace
 import opencl
 import pytest
-from support import ROOT
+from support import BUILD, ROOT
 
 pytestmark = opencl.needed
 cases, launches, pocl = opencl.cases, opencl.launches, opencl.pocl
+CL_INVALID_VALUE = -30
 DEVICE_CATEGORIES = ("kernel", "copy", "memset")
 
 
@@ -224,6 +227,34 @@ def test_a_killed_program_keeps_all_but_its_last_second(causeway, cases):
     report = causeway.profile(cases, "killed", status=137)
     assert device_counts(report) == {"work": 100}
     assert report.mentions("GPU work is missing")
+
+
+LOADER_USES = """
+import _ctypes, ctypes, shutil, sys
+
+def use(path):
+    loader = ctypes.CDLL(path)
+    assert loader.clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint())) == 0
+    return loader
+
+loader = use("libOpenCL.so.1")
+path = next(line.split()[-1] for line in open("/proc/self/maps") if "libOpenCL" in line)
+_ctypes.dlclose(loader._handle)
+use(shutil.copy(path, "./libOther.so") if sys.argv[1] == "other" else path)
+"""
+
+
+@pytest.mark.parametrize(("second", "count"), [("same", 2), ("other", 1)])
+def test_a_loader_may_be_reopened_but_another_is_reported(causeway, second, count):
+    report = causeway.profile(sys.executable, "-c", LOADER_USES, second, flags=["--gpu-api", "all"])
+    assert report.counts["clGetPlatformIDs"] == count
+    assert report.mentions("two OpenCL loaders") == (second == "other") != report["complete"]
+
+
+def test_newer_loaders_find_their_entry_points():
+    layer = ctypes.CDLL(str(BUILD / "lib" / "libcauseway-opencl.so"))
+    assert layer.clInitLayerWithProperties(0, None, None, None, None) == CL_INVALID_VALUE
+    assert layer.clDeinitLayer() == 0
 
 
 def test_memory_is_flat(causeway, launches):

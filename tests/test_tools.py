@@ -173,6 +173,11 @@ class TestDelivery:
         lines = causeway.run(cases, "mirror", flags=["--tool", tool]).stdout.splitlines()
         assert [line for line in lines if "probe:" not in line] == alone.stdout.splitlines()
 
+    def test_a_program_with_a_sanitizer_has_its_tools(self, probe, program, monkeypatch):
+        monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+        sanitized = program("opencl_cases.c", "-fsanitize=address", "-lOpenCL")
+        assert probe("lossless", sanitized, "plain")["buffered"] == 100
+
     def test_an_exit_inside_a_callback_does_not_hang(self, causeway, probe, launches):
         assert probe("exit_in_callback", launches, 200, status=7) is None
         assert causeway.report().mentions("inside a tool's callback")

@@ -27,6 +27,8 @@ bool cw_device_start(void);
  * called again with more to do, and must be in a forked child.
  */
 void cw_device_add_backend(const struct cw_device_backend *backend);
+/* Brings the next flush forward. It does not wait. */
+void cw_device_flush_soon(void);
 /* Whether the calling thread is running a tool's code. Tools never hear of the calls made there. */
 bool cw_device_is_in_tool(void);
 /* A line for the report. */

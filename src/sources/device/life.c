@@ -1,11 +1,13 @@
 /* Starting, flushing and finishing the back ends and the tools. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -21,7 +23,7 @@ static const struct cw_device_backend *_Atomic backends[CW_GPU_OPENCL + 1];
 static pid_t owner;
 static pthread_t flusher;
 static _Atomic bool wants_flusher, has_flusher, has_finished, is_new_child;
-static sem_t stop_flushing;
+static sem_t flusher_alarm;
 static _Thread_local unsigned tool_depth;
 
 void cw_device_enter_tool(void)
@@ -91,14 +93,22 @@ void cw_device_flush(void)
 
 static void *flush_regularly(void *unused)
 {
-	for (;;) {
+	while (!has_finished) {
 		struct timespec deadline =
 			cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + FLUSH_PERIOD_NS);
 
-		if (!sem_timedwait(&stop_flushing, &deadline))
-			return NULL;
-		cw_device_flush();
+		sem_timedwait(&flusher_alarm, &deadline);
+		while (!sem_trywait(&flusher_alarm))
+			;
+		if (!has_finished)
+			cw_device_flush();
 	}
+	return NULL;
+}
+
+void cw_device_flush_soon(void)
+{
+	sem_post(&flusher_alarm);
 }
 
 /* If a signal handler called exit(), the flusher may be waiting for a lock that we hold. */
@@ -106,7 +116,7 @@ static void stop_flusher(void)
 {
 	struct timespec deadline = cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + MAX_JOIN_NS);
 
-	sem_post(&stop_flushing);
+	cw_device_flush_soon();
 	if (has_flusher && !pthread_equal(flusher, pthread_self()))
 		pthread_timedjoin_np(flusher, NULL, &deadline);
 }
@@ -155,7 +165,7 @@ static void adopt_child(void)
 {
 	owner = getpid();
 	has_finished = false;
-	sem_init(&stop_flushing, 0, 0);
+	sem_init(&flusher_alarm, 0, 0);
 	if (*cw_plugin_api.settings()->tools)
 		cw_device_problem(false,
 		                  "tools do not see process %d, which was forked after they had "
@@ -177,10 +187,21 @@ void cw_device_add_backend(const struct cw_device_backend *backend)
 	finish_at_exit();
 }
 
+/* It lies beside us. Our run path would not find it where a sanitizer intercepts dlopen(). */
+static void *open_host(void)
+{
+	char path[PATH_MAX];
+	Dl_info self;
+	const char *slash = dladdr(&owner, &self) ? strrchr(self.dli_fname, '/') : NULL;
+
+	snprintf(path, sizeof(path), "%.*s" CW_TOOL_HOST_FILE,
+	         slash ? (int)(slash + 1 - self.dli_fname) : 0, slash ? self.dli_fname : "");
+	return dlopen(path, RTLD_NOW);
+}
+
 static void load_tools(const char *paths)
 {
-	/* Our run path finds it. */
-	void *host = dlopen(CW_TOOL_HOST_FILE, RTLD_NOW);
+	void *host = open_host();
 	__typeof__(cw_tool_host_start) *start =
 		host ? (__typeof__(start))dlsym(host, "cw_tool_host_start") : NULL;
 
@@ -204,7 +225,7 @@ bool cw_device_start(void)
 	pthread_mutex_lock(&lock);
 	if (!owner) {
 		owner = getpid();
-		sem_init(&stop_flushing, 0, 0);
+		sem_init(&flusher_alarm, 0, 0);
 		pthread_atfork(NULL, NULL, forget_after_fork);
 		if (*cw_plugin_api.settings()->tools)
 			load_tools(cw_plugin_api.settings()->tools);

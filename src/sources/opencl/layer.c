@@ -2,7 +2,13 @@
 
 #pragma GCC visibility push(default)
 #include <CL/cl_layer.h>
+/* Older headers lack these, and ocl-icd 2.3.5 takes no layer that does. */
+cl_int clInitLayerWithProperties(cl_uint nr_entries, const cl_icd_dispatch *next, cl_uint *nr_ours,
+                                 const cl_icd_dispatch **ours, const cl_properties *properties);
+cl_int clDeinitLayer(void);
 #pragma GCC visibility pop
+
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
@@ -13,7 +19,17 @@
 #include "sources/opencl/queues.h"
 #include "sources/opencl/transfers.h"
 
-static bool is_installed, is_recording;
+static const void *loader_code; /* of the one that has installed us */
+static bool is_recording;
+
+/* We call it from our own thread, and at exit, so the program's dlclose() must not unload it. */
+static void keep_loader(void)
+{
+	Dl_info loader;
+
+	if (dladdr(loader_code, &loader))
+		dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
 
 /* At the first call: a tool that used OpenCL during the loader's own start could deadlock. */
 static void start(void)
@@ -23,6 +39,7 @@ static void start(void)
 
 	is_recording = cw_device_start();
 	if (is_recording) {
+		keep_loader();
 		cw_cl_add_hooks(cw_cl_agent_hooks);
 		cw_cl_add_hooks(cw_cl_command_hooks);
 		cw_cl_add_hooks(cw_cl_memory_hooks);
@@ -53,7 +70,7 @@ static uintptr_t cw_cl_trace(const struct cw_cl_function *function,
 
 bool cw_cl_layer_is_installed(void)
 {
-	return is_installed;
+	return loader_code;
 }
 
 cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void *value, size_t *size)
@@ -69,17 +86,37 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void *value, size_t *
 	return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint nr_entries, const cl_icd_dispatch *next, cl_uint *nr_ours,
-                   const cl_icd_dispatch **ours)
+static cl_int install(const void *caller, cl_uint nr_entries, const cl_icd_dispatch *next,
+                      cl_uint *nr_ours, const cl_icd_dispatch **ours)
 {
 	const size_t nr_shared = CW_MIN(nr_entries, sizeof(cw_cl_next) / sizeof(void *));
 
-	/* We have one table, so we can serve only one of a process's loaders. */
-	if (!next || !nr_ours || !ours || is_installed)
+	if (loader_code && is_recording)
+		cw_device_problem(true, "the process has two OpenCL loaders, and only the first is "
+		                        "traced. Make all its libraries use one");
+	if (!next || !nr_ours || !ours || loader_code)
 		return CL_INVALID_VALUE;
 	memcpy(&cw_cl_next, next, nr_shared * sizeof(void *));
 	*nr_ours = (cl_uint)nr_shared;
 	*ours = &cw_cl_wrappers;
-	is_installed = true;
+	loader_code = caller;
+	return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint nr_entries, const cl_icd_dispatch *next, cl_uint *nr_ours,
+                   const cl_icd_dispatch **ours)
+{
+	return install(__builtin_return_address(0), nr_entries, next, nr_ours, ours);
+}
+
+cl_int clInitLayerWithProperties(cl_uint nr_entries, const cl_icd_dispatch *next, cl_uint *nr_ours,
+                                 const cl_icd_dispatch **ours, const cl_properties *properties)
+{
+	return install(__builtin_return_address(0), nr_entries, next, nr_ours, ours);
+}
+
+/* A loader that we trace stays until exit, and by then our own exit handler has run. */
+cl_int clDeinitLayer(void)
+{
 	return CL_SUCCESS;
 }

@@ -9,6 +9,8 @@
 
 /* How many unfinished commands of an out-of-order queue a wait looks past. */
 #define BRIEF_LOOK 16u
+/* In a program that never waits, many more would leave the processor's cache before being read. */
+#define EAGER_FLUSH_COMMANDS 1024u
 
 enum effort { AFTER_WAIT, REGULAR, FINAL };
 
@@ -289,7 +291,8 @@ void cw_cl_pending_add(const struct cw_cl_command *from)
 	*command = *from;
 	if (command->is_shared)
 		cw_table_put(&shared_events, (uintptr_t)command->event, &command->is_shared);
-	nr_pending++;
+	if (++nr_pending % EAGER_FLUSH_COMMANDS == 0)
+		cw_device_flush_soon();
 	command->next = newest;
 	while (!atomic_compare_exchange_weak(&newest, &command->next, command))
 		;

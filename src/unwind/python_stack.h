@@ -27,6 +27,8 @@ struct cw_python_reader {
 	const void *(*view)(struct cw_python_reader *reader, uint64_t address, size_t size);
 	/* What stands for the site in a stack. */
 	uint64_t (*frame_of)(struct cw_python_reader *reader, const struct cw_python_site *site);
+	/* Set while the innermost frames are read: a call half made may have stale links there. */
+	bool is_wary;
 };
 
 /* One for each thread, at first all zeroes. Spares walking a very deep stack to its root again. */

@@ -5,6 +5,7 @@
 #define DEEP_FRAMES_PER_WALK 2048u
 /* A chain that is longer is taken for a loop. */
 #define MAX_FRAMES (1u << 22)
+#define WARY_FRAMES 2u
 
 /* Which frame is next. `c_frame` is 0 in versions without them, and where it is not known. */
 struct position {
@@ -71,6 +72,7 @@ static struct position innermost(struct cw_python_reader *reader, uint64_t threa
 	struct position at = { 0 }, trial;
 	struct cw_python_site site;
 
+	reader->is_wary = false;
 	if (layout->thread.c_frame)
 		at.c_frame = read_word(reader, thread + layout->thread.c_frame);
 	if (layout->thread.frame) {
@@ -79,6 +81,7 @@ static struct position innermost(struct cw_python_reader *reader, uint64_t threa
 	}
 	at.frame = read_word(reader, at.c_frame + layout->c_frame.frame);
 	trial = at;
+	reader->is_wary = true;
 	/* A C frame is linked in before it is filled in. */
 	if (step(reader, &trial, &site) == STEP_FAILED) {
 		at.c_frame = read_word(reader, at.c_frame + layout->c_frame.previous);
@@ -101,6 +104,8 @@ static bool add_frames(struct cw_python_reader *reader, struct position *at, siz
 	struct cw_python_site site;
 
 	for (size_t steps = 0; at->frame && stack->count < end && steps < 4 * most; steps++) {
+		reader->is_wary = stack->count < WARY_FRAMES;
+
 		struct position here = *at;
 		enum step found = step(reader, at, &site);
 
@@ -132,6 +137,7 @@ static uint64_t find_root(struct cw_python_reader *reader, struct position at,
 
 	if (root->walks_to_skip) {
 		root->walks_to_skip--;
+		reader->is_wary = true;
 		return root->frame && code_of(reader, root->frame) == root->code ? root->frame : 0;
 	}
 	for (; at.frame && steps < MAX_FRAMES; steps++) {
@@ -187,5 +193,6 @@ bool cw_python_innermost(struct cw_python_reader *reader, uint64_t thread,
 {
 	struct position at = innermost(reader, thread);
 
+	reader->is_wary = true;
 	return step(reader, &at, site) == STEP_FRAME;
 }

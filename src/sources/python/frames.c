@@ -8,7 +8,10 @@
 #include "unwind/probe.h"
 
 #define NR_SITE_SLOTS 16384u
-#define NR_PAGE_SLOTS 32u
+#define NR_PAGE_SLOTS 1024u
+#define PAGE_NUMBER_BITS 44u
+/* A moment is this many bits of ticks: 50 to 150 ms. */
+#define MOMENT_SHIFT 27u
 #define HASHED_TEXT_BYTES 24u
 #define MAX_THREADS 4096u
 
@@ -17,26 +20,40 @@ struct reader {
 	struct cw_stack_scratch *scratch;
 	/* A thread that is in a call of ours has its frames in order. */
 	bool is_trusting;
-	uint64_t readable_pages[NR_PAGE_SLOTS];
+	uint64_t moment, fresh_pages[8];
 };
 
 /* The sites that the recorder has been told of. One that is pushed out is just told again. */
 static _Atomic uint64_t sites[NR_SITE_SLOTS];
+
+/* Each a page's number, below the moment at which it was probed. */
+static _Atomic uint64_t readable_pages[NR_PAGE_SLOTS];
+
+/* A probe is a system call, so a recent one will do where nothing is likely to be stale. */
+CW_INLINE bool is_readable(struct reader *reader, uint64_t page)
+{
+	_Atomic uint64_t *recent = &readable_pages[cw_hash_u64(page) % NR_PAGE_SLOTS];
+	uint64_t *fresh = &reader->fresh_pages[page % CW_COUNT(reader->fresh_pages)];
+
+	if (reader->base.is_wary ? *fresh == page : *recent == (page | reader->moment))
+		return true;
+	if (!cw_probe_page(page * CW_PAGE_BYTES))
+		return false;
+	*fresh = page;
+	atomic_store_explicit(recent, page | reader->moment, memory_order_relaxed);
+	return true;
+}
 
 static const void *view(struct cw_python_reader *base, uint64_t address, size_t size)
 {
 	struct reader *reader = (struct reader *)base;
 	uint64_t page = address / CW_PAGE_BYTES, last = (address + size - 1) / CW_PAGE_BYTES;
 
-	if (!page || last < page)
+	if (!page || last < page || last >> PAGE_NUMBER_BITS)
 		return NULL;
-	for (; !reader->is_trusting && page <= last; page++) {
-		uint64_t *known = &reader->readable_pages[page % NR_PAGE_SLOTS];
-
-		if (*known != page && !cw_probe_page(page * CW_PAGE_BYTES))
+	for (; !reader->is_trusting && page <= last; page++)
+		if (!is_readable(reader, page))
 			return NULL;
-		*known = page;
-	}
 	return (const void *)address;
 }
 
@@ -131,7 +148,8 @@ size_t cw_python_add_frames(struct cw_stack_scratch *scratch, enum cw_stack_purp
 	static CW_THREAD_LOCAL struct cw_python_root roots[2];
 	struct reader reader = { { &cw_python.interpreter, cw_python.layout, view, frame_of },
 		                 scratch,
-		                 .is_trusting = purpose == CW_STACK_OF_LAUNCH };
+		                 .is_trusting = purpose == CW_STACK_OF_LAUNCH,
+		                 .moment = cw_ticks() >> MOMENT_SHIFT << PAGE_NUMBER_BITS };
 	uint64_t thread = (uintptr_t)cw_python.current_thread();
 
 	/* At the end, the states of the other threads are freed behind their backs. */

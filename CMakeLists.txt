@@ -3,6 +3,7 @@ project(causeway VERSION 0.1.0 LANGUAGES C ASM)
 
 option(CAUSEWAY_STATIC "Link elfutils, zstd and zlib statically where their archives exist" ON)
 option(CAUSEWAY_CUDA "Build the CUDA plug-in if the toolkit's headers are found" ON)
+option(CAUSEWAY_PYTHON "Build the Python tracer and package if Python's headers are found" ON)
 option(CAUSEWAY_WERROR "Treat warnings as errors" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -23,7 +24,11 @@ include_directories(include src)
 
 find_package(Threads REQUIRED)
 include(cmake/dependencies.cmake)
+find_program(PYTHON_PROGRAM python3)
 add_subdirectory(src)
+if(TARGET causeway-python)
+  add_subdirectory(python python-extension)
+endif()
 
 install(DIRECTORY include/ DESTINATION include)
 install(DIRECTORY docs/ DESTINATION share/doc/causeway)

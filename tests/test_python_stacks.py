@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from pythons import SYSTEM, ask, every_python, from_pyenv, marked_lines
+from pythons import SYSTEM, ask, evaluate, every_python, from_pyenv, marked_lines, needs_tracer
 from support import PROGRAMS, ROOT, compile_program, share
 
 SCRIPT = PROGRAMS / "python_stacks.py"
@@ -95,3 +95,22 @@ def test_an_unknown_version_has_native_stacks_and_says_so(causeway, python):
     report.assert_whole()
     assert report.mentions("libpython3.8") and report.mentions("native stacks only")
     assert report.total("_PyEval_EvalFrameDefault") > 250
+
+
+@every_python
+def test_blocked_time_has_python_frames(causeway, python):
+    causeway.run(python, SCRIPT, "waits", flags=["--wall"])
+    stacks = [(stack, weight) for stack, weight in causeway.stacks() if stack[-1] == "[blocked]"]
+    assert weight_of(stacks, "nap") > 200 and weight_of(stacks, "<module>", "waits") > 200
+
+
+@needs_tracer
+@every_python
+def test_launches_are_under_their_lines(causeway, python, library):
+    """The last is made by a thread that works for one in backward(), as PyTorch's does."""
+    causeway.run(python, SCRIPT, "launches", library, flags=["--launch-stacks"])
+    stacks = evaluate(causeway, "[span.stack for span in trace.spans]")
+    lines = [[line for _, _, file, line in stack if file == str(SCRIPT)] for stack in stacks]
+    assert [found[-1] for found in lines[:3]] == [LINES["launch"]] * 3
+    assert lines[3][-2] == LINES["backward"]
+    assert [stack[-1][:2] for stack in stacks] == [["launch", library.name]] * 4

@@ -36,7 +36,7 @@ uint32_t cw_group_key(const struct cw_profile *profile, uint32_t track)
 
 	if (profile->grouping == CW_BY_RANK)
 		return (uint32_t)trace->processes.items[process].rank + 1;
-	return profile->grouping == CW_BY_THREAD ? track : process;
+	return profile->grouping == CW_BY_THREAD ? profile->thread_tracks[track] : process;
 }
 
 static struct cw_group *group_of(struct worker *worker, uint32_t track)
@@ -202,6 +202,7 @@ static void merge_worker(struct worker *into, struct worker *from)
 	cw_vec_each(counter, &from->profile.counters)
 		if (counter->count)
 			merge_counter(&into->profile, counter);
+	from->profile.thread_tracks = NULL;
 	cw_profile_free(&from->profile);
 	cw_map_free(&from->groups_by_key);
 }
@@ -248,18 +249,42 @@ static void finish_group(struct cw_group *group)
 	cw_vec_sort(&group->points, compare_points);
 }
 
+/* A track of Python calls has its thread's number. */
+static uint32_t *find_thread_tracks(const struct cw_trace *trace)
+{
+	const struct cw_track *tracks = trace->tracks.items;
+	uint32_t *owners = cw_alloc(trace->tracks.count, sizeof(*owners));
+	struct cw_map threads = { 0 };
+
+	for (uint32_t id = 1; id < trace->tracks.count; id++)
+		if (tracks[id].kind == CW_TRACK_THREAD)
+			cw_map_put(&threads, cw_map_key(tracks[id].process, tracks[id].number), id);
+	for (uint32_t id = 1; id < trace->tracks.count; id++) {
+		uint64_t thread =
+			cw_map_get(&threads, cw_map_key(tracks[id].process, tracks[id].number));
+
+		owners[id] = thread && tracks[id].kind == CW_TRACK_RANGES && tracks[id].number
+		                     ? (uint32_t)thread
+		                     : id;
+	}
+	cw_map_free(&threads);
+	return owners;
+}
+
 void cw_profile_compute(struct cw_profile *profile, const struct cw_selection *selection,
                         enum cw_grouping grouping)
 {
 	size_t nr_workers = cw_trace_parallelism(selection->trace);
 	struct worker *workers = cw_alloc(nr_workers, sizeof(*workers));
 	struct cw_sink **sinks = cw_alloc(nr_workers, sizeof(struct cw_sink *));
+	uint32_t *thread_tracks = find_thread_tracks(selection->trace);
 
 	for (size_t i = 0; i < nr_workers; i++) {
 		workers[i].sink =
 			(struct cw_sink){ add_spans, add_samples, add_counters, add_points };
-		workers[i].profile =
-			(struct cw_profile){ .selection = selection, .grouping = grouping };
+		workers[i].profile = (struct cw_profile){ .selection = selection,
+			                                  .grouping = grouping,
+			                                  .thread_tracks = thread_tracks };
 		sinks[i] = &workers[i].sink;
 	}
 	cw_selection_read(selection, sinks, nr_workers);
@@ -301,6 +326,7 @@ void cw_profile_free(struct cw_profile *profile)
 	free_group(&profile->whole);
 	cw_vec_free(&profile->groups);
 	cw_vec_free(&profile->counters);
+	free(profile->thread_tracks);
 }
 
 uint64_t cw_point_mean_latency_ns(const struct cw_point_total *point)

@@ -39,6 +39,7 @@ struct cw_group {
 struct cw_profile {
 	const struct cw_selection *selection;
 	enum cw_grouping grouping;
+	uint32_t *thread_tracks; /* by track: that of the thread that it belongs to, or itself */
 	struct cw_group whole;
 	CW_VEC(struct cw_group *) groups;         /* most samples first */
 	CW_VEC(struct cw_counter_total) counters; /* by track */

@@ -9,9 +9,11 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 	struct cw_report report = cw_terminal_report(settings, stdout);
 	size_t nr_trees = CW_MAX(profile->groups.count, 1);
 	struct cw_gpu_time gpu_time;
+	cw_training_steps steps = { 0 };
 
 	report.profile = profile;
 	report.gpu_time = &gpu_time;
+	report.steps = &steps;
 	report.tree = settings->tree;
 	report.lines = settings->lines;
 	report.inlined = settings->inlined;
@@ -20,6 +22,8 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 
 	int result = cw_gpu_time_compute(&gpu_time, profile->selection, error);
 
+	if (!result)
+		result = cw_training_steps_find(&steps, profile->selection, error);
 	if (!result && report.tree)
 		result = cw_trees_of_spans(profile, report.span_trees, error);
 	if (!result)
@@ -29,6 +33,7 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 	for (size_t i = 0; i < nr_trees; i++)
 		cw_vec_free(&report.span_trees[i]);
 	free(report.span_trees);
+	cw_vec_free(&steps);
 	cw_gpu_time_free(&gpu_time);
 	return result;
 }

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/install.h"
+#include "cli/python_options.h"
 #include "cli/terminal.h"
 #include "recorder/launch.h"
 
@@ -60,7 +61,6 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	options->settings.drop_when_full = settings->on_full;
 	options->settings.no_regions = dropped & CW_SOURCE_REGIONS;
 	options->no_metrics = dropped & CW_SOURCE_METRICS;
-	options->settings.python.is_off = dropped & CW_SOURCE_PYTHON;
 	options->dropped_plugins = dropped / CW_SOURCE_FIRST_PLUGIN;
 	options->settings.all_gpu_calls = settings->gpu_calls;
 	if (dropped & CW_SOURCE_SAMPLER)
@@ -70,6 +70,8 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	cw_vec_each(tool, &settings->tools)
 		if (add_tool(*tool, &options->settings, error))
 			return -EINVAL;
+	if (cw_complete_python_options(settings, error))
+		return -EINVAL;
 	return settings->capture ? choose_capture(settings->capture, &options->settings, error) : 0;
 }
 
@@ -98,7 +100,8 @@ int cw_command_run(struct cw_settings *settings, const struct cw_arguments *argu
 
 	if (complete_options(settings, arguments, &error))
 		return cw_exit_with(&error);
-	if (cw_launch(&settings->run, &result, &error) ||
+	if ((settings->run.is_for_script ? cw_launch_for_script : cw_launch)(&settings->run,
+	                                                                     &result, &error) ||
 	    cw_input_open(&input, result.recording, settings, &error)) {
 		cw_exit_with(&error);
 		return result.status;

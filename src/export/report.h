@@ -5,6 +5,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/gpu_time.h"
+#include "analysis/training_steps.h"
 
 struct cw_report {
 	const struct cw_profile *profile;
@@ -12,6 +13,7 @@ struct cw_report {
 	bool tree, lines, inlined;
 	cw_tree *span_trees;                /* with `tree`: as cw_trees_of_spans() gives them */
 	const struct cw_gpu_time *gpu_time; /* but for the summary */
+	const cw_training_steps *steps;     /* likewise */
 
 	/* For text only */
 	size_t max_rows; /* 0: all */

@@ -4,6 +4,7 @@
 #include "export/json_parts.h"
 #include "export/labels.h"
 #include "export/report.h"
+#include "export/step_report.h"
 
 #define SCHEMA 1
 
@@ -195,6 +196,7 @@ void cw_report_json(const struct cw_report *report)
 	            report->tree && !profile->grouping ? report->span_trees : NULL);
 	write_counters(&json, profile);
 	cw_json_gpu(&json, report);
+	cw_json_steps(&json, report);
 	cw_json_open(&json, "groups", '[');
 	for (size_t i = 0; i < profile->groups.count; i++) {
 		cw_json_open(&json, NULL, '{');

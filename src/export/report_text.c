@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "export/gpu_report.h"
 #include "export/labels.h"
+#include "export/step_report.h"
 #include "export/text_parts.h"
 
 static void print_span_tree(const struct cw_report *report, const cw_tree *tree)
@@ -158,6 +159,7 @@ void cw_report_text(const struct cw_report *report)
 		print_group(report, &report->profile->whole, 0);
 	if (!report->profile->grouping)
 		cw_print_gpu_time(report);
+	cw_print_steps(report);
 	if (!report->tree && !report->lines && !report->profile->grouping)
 		print_counters(report);
 }

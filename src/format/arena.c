@@ -66,7 +66,8 @@ static uint8_t *map_segment(struct cw_arena *arena, uint32_t segment)
 
 struct cw_block *cw_arena_block(struct cw_arena *arena, uint32_t page, uint32_t size_class)
 {
-	if (!page || page >= arena->nr_pages || size_class >= CW_NR_BLOCK_CLASSES)
+	if (page < CW_ARENA_CONTROL_PAGES || page >= arena->nr_pages ||
+	    size_class >= CW_NR_BLOCK_CLASSES)
 		return NULL;
 
 	uint32_t last = page + cw_block_bytes(size_class) / CW_PAGE_BYTES - 1;

@@ -1,5 +1,5 @@
 /*
- * The shared memory between profiled processes and the recorder: a control page, then blocks.
+ * The shared memory between profiled processes and the recorder: control pages, then blocks.
  *
  * The file is huge and sparse. Each process maps a segment when it first meets a block in it.
  * A writer may be killed between any two instructions, so nothing here is a lock: the worst that
@@ -11,11 +11,13 @@
 #include <stdatomic.h>
 
 #include "base/cpu.h"
+#include "format/python_settings.h"
 #include "format/vocabulary.h"
 
 #define CW_ARENA_VERSION 3u
 /* Segment 0 has this size, small for the sake of mlockall(). Each further one doubles the total. */
 #define CW_ARENA_FIRST_SEGMENT_PAGES 256u
+#define CW_ARENA_CONTROL_PAGES 3u
 #define CW_ARENA_SEGMENTS 17u
 #define CW_NR_BLOCK_CLASSES 3u
 /* Sealed bytes at which a writer wakes the recorder early. */
@@ -28,10 +30,6 @@ enum cw_gate {
 	CW_GATE_FINISHED = 4,
 };
 
-struct cw_python_settings {
-	bool is_off, shows_plumbing;
-};
-
 /* Fixed before the program starts. */
 struct cw_run_settings {
 	uint64_t period_ns; /* 0: no sampling */
@@ -39,6 +37,7 @@ struct cw_run_settings {
 	uint64_t capture_first, capture_last; /* instances, counted from 1 */
 	uint32_t sample_source;
 	uint32_t recorder_pid;
+	int32_t script_pid; /* of a script that has started its own recorder; else 0 */
 	bool wall;
 	bool drop_when_full;
 	bool use_cpu_ticks; /* else CLOCK_MONOTONIC */
@@ -57,6 +56,9 @@ struct cw_control {
 
 	/* Robust, and held by the recorder: the kernel marks it when that dies. */
 	_Alignas(64) pthread_mutex_t recorder_life;
+	/* Likewise, by the launcher that a script has started. The futex asks it to finish. */
+	pthread_mutex_t launcher_life;
+	_Atomic uint32_t script_is_done;
 	_Atomic uint32_t next_page;
 	_Atomic uint32_t opened; /* the newest block that the recorder has not seen */
 	_Atomic uint64_t free_blocks[CW_NR_BLOCK_CLASSES]; /* change count << 32 | page */
@@ -75,13 +77,15 @@ struct cw_control {
 	_Atomic uint64_t nr_captures;
 };
 
-_Static_assert(sizeof(struct cw_control) <= CW_PAGE_BYTES, "the control page is one page");
+_Static_assert(sizeof(struct cw_control) <= CW_ARENA_CONTROL_PAGES * (size_t)CW_PAGE_BYTES,
+               "blocks follow the control pages");
 
 enum cw_stream_kind {
 	CW_STREAM_DEFINITIONS, /* read before any event that was written later */
 	CW_STREAM_EVENTS,
 	CW_STREAM_NESTED_EVENTS, /* from a signal handler that interrupted the former */
 	CW_STREAM_SAMPLES,       /* written only with every signal blocked */
+	CW_STREAM_CALLS,         /* traced Python calls */
 	CW_NR_STREAM_KINDS,
 };
 

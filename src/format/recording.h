@@ -45,6 +45,7 @@ enum cw_entry_kind {
 	CW_ENTRY_DEVICE = 13,
 	CW_ENTRY_SHAPE = 14,
 	CW_ENTRY_CODE_OBJECT = 15,
+	CW_ENTRY_RANK = 16,
 
 	CW_ENTRY_SPANS = 32,
 	CW_ENTRY_SAMPLES = 33,
@@ -53,9 +54,10 @@ enum cw_entry_kind {
 	CW_ENTRY_RANGES = 36,
 	CW_ENTRY_OPERATIONS = 37,
 	CW_ENTRY_WAITS = 38,
+	CW_ENTRY_CALLS = 39,
 };
 
-/* The steps of a SPANS entry. */
+/* The steps of a SPANS or CALLS entry. */
 enum cw_span_step {
 	CW_STEP_LEAVE,
 	CW_STEP_LEAVE_ANNOTATED,

@@ -52,7 +52,9 @@ enum cw_record_kind {
 	CW_RECORD_BACKEND,
 	CW_RECORD_AGENT,
 	CW_RECORD_CODE_OBJECT,
+	CW_RECORD_PYTHON,
 	CW_RECORD_PYTHON_SITE,
+	CW_RECORD_RANK,
 	/* In a thread's streams */
 	CW_RECORD_THREAD,
 	CW_RECORD_THREAD_END,
@@ -68,6 +70,7 @@ enum cw_record_kind {
 	CW_RECORD_OPERATION,
 	CW_RECORD_WAIT,
 	CW_RECORD_ALLOCATION,
+	CW_RECORD_TASK,
 	CW_NR_RECORD_KINDS,
 };
 
@@ -96,6 +99,7 @@ struct cw_record_image {
 /*
  * FORK: that image is about to appear. MODULE_GONE: that module is unloaded. BACKEND: that enum
  * cw_gpu_backend has started. STACK: the frames that follow, leaf first, are now in that slot.
+ * RANK: the process has that rank in its job.
  */
 struct cw_record_id {
 	struct cw_record head;
@@ -168,6 +172,7 @@ struct cw_record_problem {
 struct cw_record_thread {
 	struct cw_record head;
 	uint64_t cpu_ns, switches;
+	uint64_t handle; /* its pthread_t */
 	int32_t tid;
 	char name[16];
 };
@@ -211,6 +216,19 @@ struct cw_python_interpreter {
 	/* What is left out of a stack that has Python frames: its own code, and our hook's. */
 	struct cw_address_range plumbing, tracer;
 	uint32_t minor;
+};
+
+/* The interpreter has started. From that PyThreadState, links lead to every other. */
+struct cw_record_python {
+	struct cw_record head;
+	struct cw_python_interpreter interpreter;
+	uint64_t main_thread;
+};
+
+/* The calls that end from here on are that task's, or with key 0 the thread's. Then its name. */
+struct cw_record_task {
+	struct cw_record head;
+	uint64_t key;
 };
 
 /* What a Python frame stands for. Then the function, a NUL and the file. */

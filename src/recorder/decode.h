@@ -27,6 +27,8 @@ struct cw_decoded {
 		struct cw_record_sample sample;
 		struct cw_record_agent agent;
 		struct cw_record_code_object code_object;
+		struct cw_record_python python;
+		struct cw_record_task task;
 		struct cw_record_python_site python_site;
 		struct cw_record_call call;
 		struct cw_record_operation operation;

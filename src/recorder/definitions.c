@@ -330,6 +330,12 @@ bool cw_take_definition(struct cw_recorder *recorder, uint32_t id, const struct 
 		return cw_take_agent(recorder, image, &record->agent);
 	case CW_RECORD_CODE_OBJECT:
 		return cw_take_code_object(recorder, image, record);
+	case CW_RECORD_RANK:
+		cw_process_note_rank(recorder, image->process, record->id.id);
+		return true;
+	case CW_RECORD_PYTHON:
+		image->python = record->python;
+		return true;
 	case CW_RECORD_PYTHON_SITE:
 		return cw_take_python_site(recorder, record);
 	default:

@@ -1,6 +1,7 @@
 #include "recorder/decode.h"
 
 #include "base/futex.h"
+#include "recorder/call_tracks.h"
 
 static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_IMAGE] = sizeof(struct cw_record_image),
@@ -19,6 +20,8 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_BACKEND] = sizeof(struct cw_record_id),
 	[CW_RECORD_AGENT] = sizeof(struct cw_record_agent),
 	[CW_RECORD_CODE_OBJECT] = sizeof(struct cw_record_code_object),
+	[CW_RECORD_RANK] = sizeof(struct cw_record_id),
+	[CW_RECORD_PYTHON] = sizeof(struct cw_record_python),
 	[CW_RECORD_PYTHON_SITE] = sizeof(struct cw_record_python_site),
 	[CW_RECORD_THREAD] = sizeof(struct cw_record_thread),
 	[CW_RECORD_THREAD_END] = sizeof(struct cw_record_thread),
@@ -34,6 +37,7 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_OPERATION] = sizeof(struct cw_record_operation),
 	[CW_RECORD_WAIT] = sizeof(struct cw_record_wait),
 	[CW_RECORD_ALLOCATION] = sizeof(struct cw_record_allocation),
+	[CW_RECORD_TASK] = sizeof(struct cw_record_task),
 };
 
 static void note_damage(struct cw_recorder *recorder)
@@ -68,14 +72,20 @@ static size_t read_record(const struct cw_recorder *recorder, const uint8_t *at,
 	return cw_round_up(head.size, 8);
 }
 
+static struct cw_span_encoder *lane_of(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                                       uint32_t stream)
+{
+	return stream == CW_STREAM_CALLS ? cw_calls_of(recorder, thread)
+	                                 : &thread->lanes[stream == CW_STREAM_NESTED_EVENTS];
+}
+
 static size_t take_next(struct cw_recorder *recorder, const struct cw_watched_block *watched,
                         struct cw_task_thread *thread)
 {
 	const uint8_t *at = watched->block->records + watched->done_bytes;
 	const uint64_t *words = (const uint64_t *)at;
 	size_t available = watched->used_bytes - watched->done_bytes;
-	struct cw_span_encoder *lane =
-		thread ? &thread->lanes[watched->stream == CW_STREAM_NESTED_EVENTS] : NULL;
+	struct cw_span_encoder *lane = thread ? lane_of(recorder, thread, watched->stream) : NULL;
 	struct cw_decoded record;
 
 	if (thread && cw_word_type(*words))

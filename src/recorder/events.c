@@ -1,4 +1,5 @@
 /* The records of a thread's streams. */
+#include "recorder/call_tracks.h"
 #include "recorder/devices.h"
 
 /* The end of a range may be read before its beginning, since another thread may write it. */
@@ -236,6 +237,9 @@ bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
 		return cw_take_wait(recorder, thread, record);
 	case CW_RECORD_ALLOCATION:
 		return cw_take_allocation(recorder, thread->image, record);
+	case CW_RECORD_TASK:
+		cw_take_task(recorder, thread, record);
+		return true;
 	default:
 		return false;
 	}

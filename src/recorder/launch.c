@@ -1,20 +1,17 @@
 #include "recorder/launch.h"
 
 #include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "binary/program.h"
-#include "format/perf_event.h"
 #include "recorder/output.h"
 #include "recorder/plugins.h"
 #include "recorder/procfs.h"
-#include "recorder/recorder.h"
+#include "recorder/recorder_process.h"
 #include "recorder/relay.h"
 
 enum { STATUS_FAILED = 2, STATUS_NOT_RUNNABLE = 126, STATUS_NOT_FOUND = 127 };
@@ -25,46 +22,10 @@ struct launch {
 	struct cw_relay relay;
 	struct cw_launcher_news news;
 	char *runtime;
-	pid_t recorder;
-	int recorder_fd, exec_fd;
+	struct cw_recorder_process recorder;
+	int exec_fd;
 	bool has_ended;
 };
-
-static int check_machine(struct launch *launch, const struct cw_run_options *options,
-                         struct cw_error *error)
-{
-	launch->runtime = cw_format("%s/" CW_RUNTIME_FILE, options->library_folder);
-	if (access(launch->runtime, R_OK))
-		return cw_fail_errno(error, "cannot read the runtime library %s", launch->runtime);
-	if (strpbrk(launch->runtime, " :"))
-		return cw_fail(error,
-		               "cannot preload %s: the loader takes no path with a space or colon. "
-		               "Install Causeway elsewhere",
-		               launch->runtime);
-	if (options->settings.sample_source != CW_SAMPLE_SOURCE_PERF ||
-	    !options->settings.period_ns)
-		return 0;
-
-	int fd = cw_perf_event_open(CW_PERF_THREAD, options->settings.period_ns);
-
-	if (fd >= 0)
-		return close(fd);
-	errno = -fd;
-	return cw_fail_errno(error,
-	                     "--sample-source perf cannot be used here (see `causeway doctor`)");
-}
-
-static void set_environment(const struct launch *launch)
-{
-	const char *theirs = getenv("LD_PRELOAD");
-	char *preload =
-		theirs && *theirs ? cw_format("%s:%s", theirs, launch->runtime) : launch->runtime;
-
-	if (!theirs || !strstr(theirs, launch->runtime))
-		setenv("LD_PRELOAD", preload, 1);
-	setenv(CW_RUN_VARIABLE, launch->session.run_value, 1);
-	cw_plugins_set_variables(&launch->session);
-}
 
 static _Noreturn void become_program(const struct launch *launch, int report_fd)
 {
@@ -72,7 +33,7 @@ static _Noreturn void become_program(const struct launch *launch, int report_fd)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != launch->session.launcher_pid)
 		_exit(STATUS_FAILED);
-	set_environment(launch);
+	cw_set_run_variables(&launch->session, launch->runtime);
 	cw_relay_restore(&launch->relay);
 	execvp(launch->session.program, launch->session.options->command);
 
@@ -82,52 +43,17 @@ static _Noreturn void become_program(const struct launch *launch, int report_fd)
 	_exit(STATUS_NOT_RUNNABLE);
 }
 
-static _Noreturn void become_recorder(struct launch *launch, int launcher_fd)
-{
-	struct cw_session *session = &launch->session;
-	int keep[] = { session->arena_fd, session->listener_fd, session->output_fd, launcher_fd };
-	sigset_t all;
-
-	/* Out of the job's process group, and deaf to all but SIGKILL: it ends when the job has. */
-	setsid();
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	prctl(PR_SET_NAME, "cw-recorder");
-	cw_file_close_all_but(keep, CW_COUNT(keep));
-	/* Whatever a library prints must not land in one of our files. */
-	for (int fd; (fd = open("/dev/null", O_RDWR)) >= 0 && (fd <= STDERR_FILENO || close(fd));)
-		continue;
-	/* So the user hears of it if we run out of memory. */
-	dup2(launcher_fd, STDERR_FILENO);
-	/* A second heap would take 64 MiB of address space, which may be limited. */
-	mallopt(M_ARENA_MAX, 1);
-	session->launcher_fd = launcher_fd;
-	cw_recorder_run(session);
-	/* Now, so that nobody waits while our memory is freed. */
-	close(session->output_fd);
-	send(launcher_fd, "", 1, MSG_NOSIGNAL);
-	_exit(0);
-}
-
 static int start_children(struct launch *launch, struct cw_error *error)
 {
-	int exec_ends[2], recorder_ends[2];
+	int exec_ends[2];
 
-	if (pipe2(exec_ends, O_CLOEXEC) ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, recorder_ends) ||
-	    (launch->session.pid = fork()) < 0)
+	if (pipe2(exec_ends, O_CLOEXEC) || (launch->session.pid = fork()) < 0)
 		return cw_fail_errno(error, "cannot start %s", launch->session.program);
 	if (!launch->session.pid)
 		become_program(launch, exec_ends[1]);
 	close(exec_ends[1]);
 	launch->exec_fd = exec_ends[0];
-	launch->recorder_fd = recorder_ends[0];
-	launch->recorder = fork();
-	if (!launch->recorder)
-		become_recorder(launch, recorder_ends[1]);
-	if (launch->recorder < 0)
-		cw_say("cannot start the recorder: %s", strerror(errno));
-	close(recorder_ends[1]);
+	launch->recorder = cw_recorder_start(&launch->session);
 	cw_relay_start_witness(&launch->relay);
 	return 0;
 }
@@ -146,7 +72,7 @@ static void notice_ending(struct launch *launch)
 		.cpu_ns = cw_procfs_cpu_ns(pid),
 		.end_ns = cw_timebase_now(&launch->session.timebase),
 	};
-	send(launch->recorder_fd, &launch->news, sizeof(launch->news), MSG_NOSIGNAL);
+	send(launch->recorder.fd, &launch->news, sizeof(launch->news), MSG_NOSIGNAL);
 	waitpid(pid, NULL, 0);
 	cw_relay_end(&launch->relay);
 }
@@ -160,7 +86,7 @@ static void handle_signals(struct launch *launch)
 			cw_relay_pass_on(&launch->relay, &info, launch->session.pid);
 		else if (info.ssi_signo == SIGINT || info.ssi_signo == SIGTERM ||
 		         info.ssi_signo == SIGHUP)
-			send(launch->recorder_fd, &launch->news, sizeof(launch->news),
+			send(launch->recorder.fd, &launch->news, sizeof(launch->news),
 			     MSG_NOSIGNAL);
 	}
 	if (!launch->has_ended) {
@@ -169,32 +95,12 @@ static void handle_signals(struct launch *launch)
 	}
 }
 
-/* False once the recorder has finished or died. */
-static bool hear_recorder(struct launch *launch)
-{
-	char line[1024];
-	ssize_t size = recv(launch->recorder_fd, line, sizeof(line) - 1, 0);
-
-	if (size <= 0) {
-		launch->session.arena.control->gate |= CW_GATE_FINISHED;
-		cw_say("the recorder has died. The program runs on, but the rest of it is not "
-		       "recorded");
-		return false;
-	}
-	line[size - (size > 1 && line[size - 1] == '\n')] = 0;
-	if (*line)
-		cw_say("%s", line + (cw_text_starts_with(line, CW_MESSAGE_PREFIX)
-		                             ? strlen(CW_MESSAGE_PREFIX)
-		                             : 0));
-	return *line;
-}
-
 static void supervise(struct launch *launch)
 {
 	struct pollfd sources[] = { { launch->relay.signal_fd, POLLIN, 0 },
-		                    { launch->recorder_fd, POLLIN, 0 } };
+		                    { launch->recorder.fd, POLLIN, 0 } };
 	int keep[] = { STDERR_FILENO, launch->relay.signal_fd, launch->relay.witness_fd,
-		       launch->recorder_fd };
+		       launch->recorder.fd };
 
 	cw_file_close_all_but(keep, CW_COUNT(keep));
 	while (!launch->has_ended || sources[1].fd >= 0) {
@@ -202,11 +108,11 @@ static void supervise(struct launch *launch)
 			continue;
 		if (sources[0].revents)
 			handle_signals(launch);
-		if (sources[1].revents && !hear_recorder(launch))
+		if (sources[1].revents && !cw_recorder_hear(&launch->session, launch->recorder.fd))
 			sources[1].fd = -1;
 	}
-	if (launch->recorder > 0)
-		waitpid(launch->recorder, NULL, 0);
+	if (launch->recorder.pid > 0)
+		waitpid(launch->recorder.pid, NULL, 0);
 }
 
 static int cannot_run(const char *name, struct cw_run_result *result, struct cw_error *error)
@@ -226,8 +132,8 @@ static int check_exec(struct launch *launch, struct cw_run_result *result, struc
 
 	if (read(launch->exec_fd, &failure, sizeof(failure)) != sizeof(failure))
 		return 0;
-	if (launch->recorder > 0)
-		kill(launch->recorder, SIGKILL);
+	if (launch->recorder.pid > 0)
+		kill(launch->recorder.pid, SIGKILL);
 	cw_relay_end(&launch->relay);
 	errno = failure;
 	return cannot_run(launch->session.program, result, error);
@@ -244,7 +150,8 @@ int cw_launch(const struct cw_run_options *options, struct cw_run_result *result
 	if (!program)
 		return cannot_run(options->command[0], result, error);
 	cw_relay_begin(&launch.relay);
-	if ((failure = check_machine(&launch, options, error)) ||
+	launch.runtime = cw_check_machine(options, error);
+	if ((failure = launch.runtime ? 0 : -EINVAL) ||
 	    (failure = cw_session_create(&launch.session, options, error)) ||
 	    (failure = cw_output_create(options, &launch.output, error))) {
 		free(program);

@@ -15,3 +15,9 @@ struct cw_run_result {
  */
 int cw_launch(const struct cw_run_options *options, struct cw_run_result *result,
               struct cw_error *error);
+/*
+ * The same for a script that is our parent. It is given its variables on stdout, and sees this
+ * process end at once: an orphan goes on, and returns from here.
+ */
+int cw_launch_for_script(const struct cw_run_options *options, struct cw_run_result *result,
+                         struct cw_error *error);

@@ -59,6 +59,14 @@ static void end_image(struct cw_recorder *recorder, struct cw_task_image *image,
 	cw_vec_push(&recorder->tasks.retiring_images, image);
 }
 
+void cw_process_note_rank(struct cw_recorder *recorder, const struct cw_task_process *process,
+                          uint32_t rank)
+{
+	cw_buf_varint(&recorder->catalog.body, process->id);
+	cw_buf_varint(&recorder->catalog.body, rank);
+	cw_entry_append(&recorder->catalog.entries, CW_ENTRY_RANK, &recorder->catalog.body);
+}
+
 void cw_process_mark_gone(struct cw_recorder *recorder, struct cw_task_process *process)
 {
 	if (process->is_gone)

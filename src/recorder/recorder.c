@@ -81,18 +81,6 @@ static uint64_t keep_window(struct cw_recorder *recorder, uint64_t now_ns)
 	                                       : UINT64_MAX;
 }
 
-static void hold_life_lock(struct cw_control *control)
-{
-	pthread_mutexattr_t attributes;
-
-	pthread_mutexattr_init(&attributes);
-	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-	pthread_mutex_init(&control->recorder_life, &attributes);
-	pthread_mutex_lock(&control->recorder_life);
-	control->settings.recorder_pid = (uint32_t)getpid();
-}
-
 static void start(struct loop *loop, const struct cw_session *session)
 {
 	struct cw_recorder *recorder = &loop->recorder;
@@ -101,7 +89,8 @@ static void start(struct loop *loop, const struct cw_session *session)
 	/* Each live process costs us a descriptor. */
 	if (!getrlimit(RLIMIT_NOFILE, &limit))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-	hold_life_lock(session->arena.control);
+	cw_hold_for_life(&session->arena.control->recorder_life);
+	session->arena.control->settings.recorder_pid = (uint32_t)getpid();
 	recorder->session = *session;
 	recorder->options = session->options;
 	recorder->server = cw_server_new(&recorder->session);
@@ -145,7 +134,7 @@ static void hear_launcher(struct loop *loop)
 	struct cw_task_process *program = cw_process_find(recorder, recorder->session.pid);
 
 	if (program) {
-		program->status = news.status;
+		program->status = news.status < 0 ? program->status : news.status;
 		program->has_exited = true;
 		/* Beyond what it said itself there is only the kernel's clearing up. */
 		if (!program->exit_ns)
@@ -244,7 +233,8 @@ static void leave_survivors(struct cw_recorder *recorder)
 	cw_vec_each(entry, &recorder->tasks.live) {
 		struct cw_task_process *process = *entry;
 
-		if (!process->is_gone && !process->has_exited)
+		/* A script's own recording is meant to end with it. */
+		if (!process->is_gone && !process->has_exited && !recorder->options->is_for_script)
 			cw_catalog_problem(&recorder->catalog, true,
 			                   "process %d (%.60s) outlived the program by more than "
 			                   "the grace time of "

@@ -26,7 +26,7 @@ struct cw_session {
 
 /* The launcher sends this when the program has ended, and again to cut the grace time short. */
 struct cw_launcher_news {
-	int32_t status;
+	int32_t status; /* -1 if unknown */
 	uint64_t cpu_ns, end_ns;
 };
 
@@ -83,6 +83,8 @@ struct cw_recorder {
 /* Makes the arena and the socket. */
 int cw_session_create(struct cw_session *session, const struct cw_run_options *options,
                       struct cw_error *error);
+/* Locks a mutex in the arena, which the kernel then releases when this process ends. */
+void cw_hold_for_life(pthread_mutex_t *lock);
 /* Records until the program and its descendants have ended. */
 void cw_recorder_run(const struct cw_session *session);
 

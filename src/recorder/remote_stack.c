@@ -3,9 +3,12 @@
 #include <sys/uio.h>
 
 #include "base/file.h"
+#include "recorder/python_sites.h"
 #include "unwind/guess.h"
+#include "unwind/python_stack.h"
 
-#define CACHED_PAGES 8u
+#define CACHED_PAGES 32u
+#define MAX_THREADS 65536u
 #define MAX_TABLE_BYTES (256u << 20)
 
 struct remote {
@@ -14,6 +17,12 @@ struct remote {
 	const struct cw_task_image *image;
 	uint64_t addresses[CACHED_PAGES];
 	uint8_t pages[CACHED_PAGES][CW_PAGE_BYTES];
+};
+
+struct python_reader {
+	struct cw_python_reader base;
+	struct remote *remote;
+	cw_u64_vec copy;
 };
 
 static bool copy_from(int pid, void *to, uint64_t address, size_t size)
@@ -112,14 +121,100 @@ static int read_registers(int pid, int tid, struct cw_registers *registers)
 	return registers->value[CW_REG_SP] ? 0 : -EAGAIN;
 }
 
-int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_image *image, int tid,
-                    uint64_t *frames)
+static const void *view(struct cw_python_reader *base, uint64_t address, size_t size)
 {
-	struct remote remote;
-	struct cw_registers registers;
+	struct python_reader *reader = (struct python_reader *)base;
+	size_t skipped = address % sizeof(uint64_t), count = cw_round_up(skipped + size, 8) / 8;
+
+	cw_vec_reserve(&reader->copy, count);
+	for (size_t i = 0; i < count; i++)
+		if (!read_word(&reader->remote->memory, address - skipped + 8 * i,
+		               &reader->copy.items[i]))
+			return NULL;
+	return (const uint8_t *)reader->copy.items + skipped;
+}
+
+static uint64_t frame_of(struct cw_python_reader *base, const struct cw_python_site *site)
+{
+	char function[CW_PYTHON_MAX_TEXT_BYTES + 1], file[CW_PYTHON_MAX_TEXT_BYTES + 1];
+
+	cw_python_text(base, site->name, function);
+	cw_python_text(base, site->file, file);
+	return cw_python_site_frame(&((struct python_reader *)base)->remote->recorder->catalog,
+	                            function, file, cw_python_line(base, site));
+}
+
+/* 0 if the thread has no PyThreadState. */
+static uint64_t find_python_thread(struct remote *remote, const struct cw_python_layout *layout,
+                                   uint64_t handle)
+{
+	uint64_t state = remote->image->python.main_thread, id;
+
+	for (size_t i = 0; state && i < MAX_THREADS; i++) {
+		if (read_word(&remote->memory, state + layout->thread.id, &id) && id == handle)
+			return state;
+		if (!read_word(&remote->memory, state + CW_PYTHON_THREAD_NEWER, &state))
+			break;
+	}
+	return 0;
+}
+
+static size_t add_python_frames(struct remote *remote, uint64_t handle,
+                                const uint64_t *stack_pointers, uint64_t *frames, size_t count)
+{
+	const struct cw_python_interpreter *interpreter = &remote->image->python.interpreter;
+	struct python_reader reader = {
+		{ interpreter, cw_python_layout(interpreter->minor), view, frame_of }, remote
+	};
+	uint64_t state =
+		reader.base.layout ? find_python_thread(remote, reader.base.layout, handle) : 0;
+	struct cw_python_root root = { 0 };
+	struct cw_python_stack stack;
+
+	if (!state)
+		return count;
+	cw_python_walk(&reader.base, state, &root, &stack);
+	cw_vec_free(&reader.copy);
+	return cw_python_weave(interpreter, &stack, stack_pointers, frames, count);
+}
+
+static size_t unwind(struct remote *remote, struct cw_registers registers, uint64_t *frames,
+                     uint64_t *stack_pointers)
+{
 	struct cw_cfi_row row = { .is_signal_frame = true };
 	enum cw_unwind_result step = CW_UNWIND_CALLER;
-	int count = 0, result = read_registers(image->process->pid, tid, &registers);
+	size_t count = 0;
+
+	while (step == CW_UNWIND_CALLER && count < CW_STACK_LEAF_FRAMES) {
+		uint64_t pc = registers.value[CW_REG_PC] - !row.is_signal_frame, cfa;
+		const struct cw_mapping *mapping = find_mapping(remote->image, pc);
+
+		stack_pointers[count] = registers.value[CW_REG_SP];
+		frames[count++] = pc & ~CW_FRAME_IN_MODULE;
+		if (!mapping || !find_row(remote, mapping, pc, &row))
+			cw_cfi_frame_pointer_row(&row);
+		if (!(registers.known >> CW_REG_FP & 1) &&
+		    !cw_unwind_cfa(&row, &registers, &remote->memory, &cfa))
+			cw_guess_frame_pointer(&row, &registers, &remote->memory, is_code);
+		step = cw_unwind_step(&row, &registers, &remote->memory);
+		if (registers.value[CW_REG_PC] < CW_PAGE_BYTES)
+			step = CW_UNWIND_FAILED;
+	}
+	if (step != CW_UNWIND_ROOT) {
+		stack_pointers[count] = registers.value[CW_REG_SP];
+		frames[count++] = CW_MARKER_TRUNCATED;
+	}
+	return count;
+}
+
+int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                    uint64_t *frames)
+{
+	const struct cw_task_image *image = thread->image;
+	uint64_t stack_pointers[CW_MAX_STACK_FRAMES];
+	struct remote remote;
+	struct cw_registers registers;
+	int result = read_registers(image->process->pid, (int)thread->track.number, &registers);
 
 	if (result)
 		return result;
@@ -127,23 +222,16 @@ int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_image *im
 	remote.memory.read = read_word;
 	remote.recorder = recorder;
 	remote.image = image;
-	while (step == CW_UNWIND_CALLER && count < (int)CW_STACK_LEAF_FRAMES) {
-		uint64_t pc = registers.value[CW_REG_PC] - !row.is_signal_frame, cfa;
-		const struct cw_mapping *mapping = find_mapping(image, pc);
 
-		frames[count++] = mapping ? cw_frame_in_module(mapping->file->id,
-		                                               (uint32_t)(pc - mapping->bias))
-		                          : pc & ~CW_FRAME_IN_MODULE;
-		if (!mapping || !find_row(&remote, mapping, pc, &row))
-			cw_cfi_frame_pointer_row(&row);
-		if (!(registers.known >> CW_REG_FP & 1) &&
-		    !cw_unwind_cfa(&row, &registers, &remote.memory, &cfa))
-			cw_guess_frame_pointer(&row, &registers, &remote.memory, is_code);
-		step = cw_unwind_step(&row, &registers, &remote.memory);
-		if (registers.value[CW_REG_PC] < CW_PAGE_BYTES)
-			step = CW_UNWIND_FAILED;
+	size_t count = unwind(&remote, registers, frames, stack_pointers);
+
+	count = add_python_frames(&remote, thread->handle, stack_pointers, frames, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct cw_mapping *mapping = find_mapping(image, frames[i]);
+
+		if (mapping)
+			frames[i] = cw_frame_in_module(mapping->file->id,
+			                               (uint32_t)(frames[i] - mapping->bias));
 	}
-	if (step != CW_UNWIND_ROOT)
-		frames[count++] = CW_MARKER_TRUNCATED;
-	return count;
+	return (int)count;
 }

@@ -5,7 +5,7 @@
 
 /*
  * Gives frames as cw_catalog_stack() takes them, leaf first, and returns their number: at most
- * CW_STACK_LEAF_FRAMES + 1. Returns -EAGAIN if the thread is running, or another -errno.
+ * CW_MAX_STACK_FRAMES. Returns -EAGAIN if the thread is running, or another -errno.
  */
-int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_image *image, int tid,
+int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *thread,
                     uint64_t *frames);

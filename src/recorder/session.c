@@ -9,7 +9,7 @@
 #include "recorder/recorder.h"
 
 #define MAX_ARENA_BYTES (UINT64_C(64) << 30)
-#define MIN_ARENA_PAGES 12u
+#define MIN_ARENA_PAGES (CW_ARENA_CONTROL_PAGES + 9u)
 
 /* The file is sparse, but the limit on file sizes applies to it all the same. */
 static int size_arena(int fd, uint32_t *nr_pages)
@@ -48,7 +48,7 @@ static int create_arena(struct cw_session *session, struct cw_error *error)
 	struct cw_run_settings *settings = &control->settings;
 
 	control->version = CW_ARENA_VERSION;
-	control->next_page = 1;
+	control->next_page = CW_ARENA_CONTROL_PAGES;
 	/* The rest are for modules, and for the recorder itself. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	control->nr_spare_descriptors = (int32_t)CW_MIN(files.rlim_max / 4, INT32_MAX / 2);
@@ -90,4 +90,15 @@ int cw_session_create(struct cw_session *session, const struct cw_run_options *o
 	int result = create_arena(session, error);
 
 	return result ? result : create_listener(session, error);
+}
+
+void cw_hold_for_life(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(lock, &attributes);
+	pthread_mutex_lock(lock);
 }

@@ -30,7 +30,8 @@ static void finish_entry(struct cw_pending *pending, struct cw_encoder *encoder)
 		cw_buf_blob(&encoder->body, columns[i]->items, columns[i]->count);
 		cw_vec_free(columns[i]);
 	}
-	cw_entry_append(&encoder->entries, CW_ENTRY_SPANS, &encoder->body);
+	cw_entry_append(&encoder->entries, spans->holds_calls ? CW_ENTRY_CALLS : CW_ENTRY_SPANS,
+	                &encoder->body);
 }
 
 static void begin_entry(struct cw_encoder *encoder, struct cw_span_encoder *spans)

@@ -14,6 +14,7 @@ struct cw_open_span {
 struct cw_span_encoder {
 	struct cw_pending pending;
 	uint32_t track;
+	bool holds_calls; /* makes CALLS entries instead */
 	uint64_t last_ticks, last_ns;
 	CW_VEC(struct cw_open_span) open;
 	cw_buf open_annotations;

@@ -62,7 +62,9 @@ struct cw_task_thread {
 	uint64_t retire_pass; /* the drain after which no more can come; 0 while it lives */
 	uint64_t start_ns, end_ns;
 	bool is_dirty, is_paused;
-	struct cw_span_encoder lanes[2];
+	uint64_t handle; /* its pthread_t */
+	struct cw_span_encoder lanes[2], calls;
+	struct cw_map call_tracks; /* by task, or 0 for its own */
 	struct cw_sample_encoder samples;
 	CW_VEC(struct cw_known_frame) last_stack; /* root first */
 	uint32_t last_kernel_stack;
@@ -80,6 +82,7 @@ struct cw_task_image {
 	bool holds_events, has_had_thread, was_replaced;
 	CW_VEC(struct cw_task_thread *) threads;
 	cw_mapping_vec mappings;
+	struct cw_record_python python;      /* zeroes if it runs none */
 	CW_VEC(struct cw_task_agent) agents; /* by id */
 	struct cw_map half_ranges;           /* by id: those of which only one end has come */
 };
@@ -133,6 +136,8 @@ struct cw_task_process *cw_process_add(struct cw_recorder *recorder, int32_t pid
 struct cw_task_process *cw_process_find(const struct cw_recorder *recorder, int32_t pid);
 /* Puts it into the catalog as it is now known. */
 void cw_process_describe(struct cw_recorder *recorder, struct cw_task_process *process);
+void cw_process_note_rank(struct cw_recorder *recorder, const struct cw_task_process *process,
+                          uint32_t rank);
 /* It has ended. What it wrote is still to be drained. */
 void cw_process_mark_gone(struct cw_recorder *recorder, struct cw_task_process *process);
 

@@ -63,6 +63,7 @@ void cw_thread_describe(struct cw_recorder *recorder, struct cw_task_thread *thr
 		thread->track.start_ns = ns;
 	thread->track.number = (uint32_t)record->tid;
 	thread->track.cpu_ns = record->cpu_ns;
+	thread->handle = record->handle;
 	thread->switches = record->switches;
 	if (thread->track.id == process->main_track.id)
 		process->main_track = thread->track;
@@ -98,6 +99,9 @@ void cw_thread_retire(struct cw_recorder *recorder, struct cw_task_thread *threa
 	for (size_t i = 0; i < CW_COUNT(thread->lanes); i++)
 		recorder->totals.nr_unfinished += cw_span_encoder_close(
 			&recorder->encoder, &thread->lanes[i], thread->track.end_ns);
+	/* It is usual for calls to be in progress at an exit or an exec. */
+	cw_span_encoder_close(&recorder->encoder, &thread->calls, thread->track.end_ns);
+	cw_map_free(&thread->call_tracks);
 	cw_wall_settle(recorder, thread);
 	cw_encoder_unlist(&recorder->encoder, &thread->samples.pending);
 	cw_encoder_unlist(&recorder->encoder, &thread->blocked.samples.pending);

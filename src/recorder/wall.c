@@ -36,9 +36,9 @@ static void account_blocked(struct cw_recorder *recorder, struct cw_task_thread 
 static bool look_at_stack(struct cw_recorder *recorder, struct cw_task_thread *thread,
                           const struct cw_thread_schedule *before)
 {
-	uint64_t frames[CW_STACK_LEAF_FRAMES + 1];
+	uint64_t frames[CW_MAX_STACK_FRAMES];
 	int tid = (int)thread->track.number;
-	int count = cw_remote_stack(recorder, thread->image, tid, frames);
+	int count = cw_remote_stack(recorder, thread, frames);
 	struct cw_thread_schedule after;
 
 	if (count == -EPERM || count == -EACCES) {

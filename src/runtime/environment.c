@@ -65,6 +65,11 @@ bool cw_environment_read(char *const *envp)
 	return true;
 }
 
+const char *cw_environment_library(void)
+{
+	return library;
+}
+
 bool cw_environment_is_foreign(char *const *envp)
 {
 	const char *run = find_value(envp, RUN);

@@ -18,3 +18,5 @@ size_t cw_environment_scratch_slots(char *const *envp);
 char *const *cw_environment_for_child(char *const *envp, char **scratch);
 /* Whether a "NAME=value" entry is one of ours. */
 bool cw_environment_owns(const char *entry);
+/* The path of the runtime itself. */
+const char *cw_environment_library(void);

@@ -5,9 +5,29 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/futex.h"
 #include "runtime/real.h"
 #include "runtime/stream.h"
 #include "runtime/thread.h"
+
+/* A recorder that is stopped must not stop the program for good. */
+#define FINISH_TIMEOUT_S 120
+
+void cw_exit_finish_recording(void)
+{
+	struct cw_control *control = cw_runtime.control;
+
+	if (cw_settings()->script_pid != cw_syscall(SYS_getpid) ||
+	    atomic_exchange(&control->script_is_done, 1))
+		return;
+
+	struct timespec until =
+		cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + FINISH_TIMEOUT_S * CW_NS_PER_S);
+
+	cw_thread_settle();
+	cw_futex_wake_all(&control->script_is_done);
+	pthread_mutex_timedlock(&control->launcher_life, &until);
+}
 
 static void note_exit(int status, void *unused)
 {
@@ -33,6 +53,7 @@ static void note_exit(int status, void *unused)
 	};
 
 	cw_post(CW_DRAFT(CW_RECORD_EXIT, record));
+	cw_exit_finish_recording();
 }
 
 /* Registered before any other exit handler, so it runs after them all. */

@@ -30,24 +30,26 @@ void cw_gate_set_thread_paused(int paused)
 	cw_thread_is_paused = !!paused;
 }
 
+void cw_gate_set_capturing(bool captures)
+{
+	cw_runtime.control->nr_captures += captures;
+	cw_runtime.control->captures_open += captures ? 1 : -1;
+	tell(CW_PAUSE_CAPTURE, 0, !captures);
+}
+
 bool cw_gate_capture_begin(void)
 {
 	uint64_t instance = ++nr_instances;
 
-	if (instance == cw_settings()->capture_first) {
-		cw_runtime.control->nr_captures++;
-		cw_runtime.control->captures_open++;
-		tell(CW_PAUSE_CAPTURE, 0, false);
-	}
+	if (instance == cw_settings()->capture_first)
+		cw_gate_set_capturing(true);
 	return instance >= cw_settings()->capture_first && instance <= cw_settings()->capture_last;
 }
 
 void cw_gate_capture_end(void)
 {
-	if (nr_chosen_ended++ == cw_settings()->capture_last - cw_settings()->capture_first) {
-		cw_runtime.control->captures_open--;
-		tell(CW_PAUSE_CAPTURE, 0, true);
-	}
+	if (nr_chosen_ended++ == cw_settings()->capture_last - cw_settings()->capture_first)
+		cw_gate_set_capturing(false);
 }
 
 void cw_gate_after_fork(void)

@@ -30,5 +30,7 @@ void cw_gate_set_thread_paused(int paused);
 bool cw_gate_capture_begin(void);
 /* A chosen instance has ended. */
 void cw_gate_capture_end(void);
+/* For a source that counts the instances itself. Calls must alternate. */
+void cw_gate_set_capturing(bool captures);
 /* A forked child counts its own instances. */
 void cw_gate_after_fork(void);

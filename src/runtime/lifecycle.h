@@ -9,3 +9,11 @@ void cw_fork_resume_parent(void);
 void cw_fork_adopt_child(void);
 
 void cw_exit_setup(void);
+/* In a script that started its own recorder: has that finish, and waits until it has. */
+void cw_exit_finish_recording(void);
+
+/*
+ * If dlopen() loaded the runtime, nothing calls it in libc's place. This makes the libraries that
+ * have been loaded since the last call do so. One thread at a time.
+ */
+void cw_interpose_late(void);

@@ -1,6 +1,7 @@
 #include "runtime/loaded_elf.h"
 
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 
 #include "base/hash.h"
@@ -152,14 +153,20 @@ size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacit
 	return used;
 }
 
-/* The loader has added the bias to these entries, unless they are read-only as the vDSO's are. */
-static const void *dynamic_table(const struct link_map *map, int64_t tag)
+static uint64_t dynamic_value(const struct link_map *map, int64_t tag)
 {
 	for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
 		if (entry->d_tag == tag)
-			return (const void *)(entry->d_un.d_ptr +
-			                      (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0));
-	return NULL;
+			return entry->d_un.d_val;
+	return 0;
+}
+
+/* The loader has added the bias to these entries, unless they are read-only as the vDSO's are. */
+static const void *dynamic_table(const struct link_map *map, int64_t tag)
+{
+	uint64_t address = dynamic_value(map, tag);
+
+	return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
 }
 
 struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name)
@@ -194,4 +201,51 @@ struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const c
 			break;
 	}
 	return found;
+}
+
+/* False if the slot is in no writable segment. The loader seals a part of those afterwards. */
+static bool overwrite(const struct link_map *map, uint64_t offset, void *function)
+{
+	uint64_t page = (map->l_addr + offset) & PAGE_MASK;
+	size_t count = 0;
+	const Elf64_Phdr *headers = program_headers(map, &count);
+	bool is_writable = false, is_sealed = false;
+
+	for (const Elf64_Phdr *at = headers; at && at < headers + count; at++) {
+		if (offset - at->p_vaddr >= at->p_memsz)
+			continue;
+		is_writable |= at->p_type == PT_LOAD && at->p_flags & PF_W;
+		is_sealed |= at->p_type == PT_GNU_RELRO &&
+		             offset < ((at->p_vaddr + at->p_memsz) & PAGE_MASK);
+	}
+	if (!is_writable ||
+	    (is_sealed && cw_syscall(SYS_mprotect, page, CW_PAGE_BYTES, PROT_READ | PROT_WRITE)))
+		return false;
+	*(void **)(map->l_addr + offset) = function;
+	if (is_sealed)
+		cw_syscall(SYS_mprotect, page, CW_PAGE_BYTES, PROT_READ);
+	return true;
+}
+
+size_t cw_loaded_elf_redirect(const struct link_map *map, void *(*choose)(const char *name))
+{
+	static const int64_t tables[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
+	const Elf64_Sym *symbols = dynamic_table(map, DT_SYMTAB);
+	const char *names = dynamic_table(map, DT_STRTAB);
+	size_t nr_changes = 0;
+
+	for (size_t i = 0; symbols && names && i < CW_COUNT(tables); i++) {
+		const Elf64_Rela *entry = dynamic_table(map, tables[i][0]);
+
+		for (size_t left = dynamic_value(map, tables[i][1]) / sizeof(*entry); entry && left;
+		     left--, entry++) {
+			const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
+			bool is_import = symbol->st_shndx == SHN_UNDEF && !entry->r_addend &&
+			                 ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
+			void *function = is_import ? choose(names + symbol->st_name) : NULL;
+
+			nr_changes += function && overwrite(map, entry->r_offset, function);
+		}
+	}
+	return nr_changes;
 }

@@ -208,6 +208,18 @@ void cw_modules_resolve(uint64_t *frames, size_t count)
 	}
 }
 
+struct cw_address_range cw_modules_code_around(uint64_t pc)
+{
+	cw_mask mask = cw_mask_block_all();
+	const struct module *module = find_known(pc);
+
+	if (!module)
+		module = discover(pc);
+	cw_mask_change(SIG_SETMASK, mask);
+	return module ? (struct cw_address_range){ module->start, module->end }
+	              : (struct cw_address_range){ 0 };
+}
+
 /* Where a function started by makecontext() returns to. */
 static uint64_t find_context_entry(void)
 {

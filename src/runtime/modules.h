@@ -16,3 +16,5 @@ void cw_modules_setup(void);
 enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tables);
 /* Turns addresses into offsets in modules, which stay right whatever is unloaded later. */
 void cw_modules_resolve(uint64_t *frames, size_t count);
+/* The code of the module that has this address; zeroes if none has. */
+struct cw_address_range cw_modules_code_around(uint64_t pc);

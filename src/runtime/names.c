@@ -76,23 +76,32 @@ static struct cw_name *allocate(size_t length)
 	return (struct cw_name *)(slab->bytes + slab->used - size);
 }
 
-static const struct cw_name *add(uint64_t hash, uint32_t category, const char *text, size_t length)
+/* Call with the lock on definitions. */
+static uint32_t define(uint32_t category, const char *text, size_t length)
 {
-	struct table *table = table_with_room();
-
-	if (!table || cw_runtime.control->last_name >= CW_MAX_NAME_ID)
-		return NULL;
+	if (cw_runtime.control->last_name >= CW_MAX_NAME_ID)
+		return 0;
 
 	struct cw_record_name record = { .id = ++cw_runtime.control->last_name,
 		                         .category = category };
-	struct cw_name *name = record.id <= CW_MAX_NAME_ID ? allocate(length) : NULL;
 
-	if (!name ||
+	if (record.id > CW_MAX_NAME_ID ||
 	    !cw_stream_put(&cw_runtime.process->definitions,
 	                   CW_DRAFT_WITH(CW_RECORD_NAME, record, text, length), CW_ESSENTIAL))
+		return 0;
+	return record.id;
+}
+
+static const struct cw_name *add(uint64_t hash, uint32_t category, const char *text, size_t length)
+{
+	struct table *table = table_with_room();
+	uint32_t id = table ? define(category, text, length) : 0;
+	struct cw_name *name = id ? allocate(length) : NULL;
+
+	if (!name)
 		return NULL;
 	*name = (struct cw_name){
-		.hash = hash, .id = record.id, .category = category, .length = (uint32_t)length
+		.hash = hash, .id = id, .category = category, .length = (uint32_t)length
 	};
 	memcpy(name->text, text, length);
 	name->is_capture = cw_settings()->capture_first && category == CW_CATEGORY_REGION &&
@@ -117,4 +126,20 @@ const struct cw_name *cw_name_intern(enum cw_category category, const char *text
 		name = add(hash, category, text, length);
 	cw_unlock(&cw_runtime.process->definitions_lock, mask);
 	return name;
+}
+
+bool cw_name_exists(enum cw_category category, const char *text)
+{
+	size_t length = strlen(text);
+
+	return find(cw_hash_bytes(text, length), category, text, length);
+}
+
+uint32_t cw_name_define(enum cw_category category, const char *text)
+{
+	cw_mask mask = cw_lock(&cw_runtime.process->definitions_lock);
+	uint32_t id = define(category, text, strlen(text));
+
+	cw_unlock(&cw_runtime.process->definitions_lock, mask);
+	return id;
 }

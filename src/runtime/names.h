@@ -32,3 +32,6 @@ CW_INLINE bool cw_name_is(const struct cw_name *name, const char *text)
 
 /* Takes no lock unless the name is new. NULL if there is no room. Not from our signal handler. */
 const struct cw_name *cw_name_intern(enum cw_category category, const char *text);
+bool cw_name_exists(enum cw_category category, const char *text);
+/* A new id for a name, of which cw_name_exists() will not hear. 0 if there is no room. */
+uint32_t cw_name_define(enum cw_category category, const char *text);

@@ -95,9 +95,9 @@ bool cw_stream_advance(struct cw_stream *stream, size_t size, enum cw_urgency ur
 		return false;
 
 	uint64_t now_ns = cw_monotonic_ns();
-	bool is_exception =
-		urgency == CW_ESSENTIAL && backlog_is_over(1) &&
-		(stream->kind == CW_STREAM_EVENTS || stream->kind == CW_STREAM_NESTED_EVENTS);
+	bool is_exception = urgency == CW_ESSENTIAL && backlog_is_over(1) &&
+	                    stream->kind != CW_STREAM_DEFINITIONS &&
+	                    stream->kind != CW_STREAM_SAMPLES;
 	uint32_t page, size_class = is_exception ? 0 : next_size_class(stream, now_ns);
 	struct cw_block *block = NULL;
 

@@ -76,6 +76,7 @@ static void release_thread(struct cw_thread *thread)
 static void describe(struct cw_thread *thread, enum cw_record_kind kind)
 {
 	struct cw_record_thread record = { .tid = thread->tid,
+		                           .handle = pthread_self(),
 		                           .cpu_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID) };
 	struct rusage usage = { 0 };
 
@@ -93,6 +94,7 @@ static cw_mask begin(struct cw_thread *thread, cw_mask mask)
 	thread->samples = (struct cw_stream){ .kind = CW_STREAM_SAMPLES, .thread = thread->id };
 	cw_lane_open(&thread->lanes[0], CW_STREAM_EVENTS, thread->id);
 	cw_lane_open(&thread->lanes[1], CW_STREAM_NESTED_EVENTS, thread->id);
+	cw_lane_open(&thread->calls, CW_STREAM_CALLS, thread->id);
 	thread->walker.find_tables = cw_modules_find_tables;
 	thread->walker.stack_low = stack_low;
 	thread->walker.stack_high = stack_high;
@@ -123,6 +125,7 @@ static void end(void *value)
 	has_ended = true;
 	cw_lane_close(&thread->lanes[0]);
 	cw_lane_close(&thread->lanes[1]);
+	cw_lane_close(&thread->calls);
 	describe(thread, CW_RECORD_THREAD_END);
 	cw_stream_close(&thread->samples);
 	if (thread->launch_stacks)
@@ -170,6 +173,8 @@ void cw_thread_settle(void)
 	describe(cw_self, CW_RECORD_THREAD);
 	if (!cw_self->lanes[0].busy)
 		cw_lane_settle(&cw_self->lanes[0]);
+	if (cw_self->calls.nr_abandoned)
+		cw_lane_settle(&cw_self->calls);
 	cw_mask_change(SIG_SETMASK, mask);
 }
 

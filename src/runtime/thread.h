@@ -38,6 +38,7 @@ struct cw_thread {
 	struct cw_stream samples;
 	/* The second serves the program's signal handlers when they interrupt the first. */
 	struct cw_lane lanes[2];
+	struct cw_lane calls; /* traced Python calls */
 	struct cw_walker walker;
 	struct cw_launch_stacks *launch_stacks;
 	union {

@@ -61,7 +61,7 @@ static bool read_process(struct cw_trace *trace, struct cw_recording_file *file,
                          struct cw_cursor *in)
 {
 	uint32_t id = process_id(trace, file, cw_read_varint(in));
-	struct cw_process process = { .rank = file->rank };
+	struct cw_process process = { .rank = trace->processes.items[id].rank };
 
 	process.pid = (int32_t)cw_read_varint(in);
 	process.parent_pid = (int32_t)cw_read_varint(in);
@@ -73,6 +73,16 @@ static bool read_process(struct cw_trace *trace, struct cw_recording_file *file,
 	if (id && !in->failed)
 		trace->processes.items[id] = process;
 	return id;
+}
+
+static bool read_rank(struct cw_trace *trace, struct cw_recording_file *file, struct cw_cursor *in)
+{
+	uint32_t id = process_id(trace, file, cw_read_varint(in));
+	uint64_t rank = cw_read_varint(in);
+
+	if (id && rank < INT32_MAX && !in->failed)
+		trace->processes.items[id].rank = (int32_t)rank;
+	return id && rank < INT32_MAX;
 }
 
 static uint32_t device_id(struct cw_trace *trace, struct cw_recording_file *file, uint64_t number)
@@ -294,6 +304,7 @@ bool cw_read_definitions(struct cw_trace *trace, struct cw_recording_file *file,
 		[CW_ENTRY_SYMBOL] = read_symbol, [CW_ENTRY_PROBLEM] = read_problem,
 		[CW_ENTRY_TOTALS] = read_totals, [CW_ENTRY_DEVICE] = read_device,
 		[CW_ENTRY_SHAPE] = read_shape,   [CW_ENTRY_CODE_OBJECT] = read_code_object,
+		[CW_ENTRY_RANK] = read_rank,
 	};
 	bool is_sound = true;
 

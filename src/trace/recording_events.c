@@ -132,9 +132,9 @@ static size_t read_steps(struct span_columns *columns, const struct cw_recording
 	return (size_t)(next - out);
 }
 
-static void read_spans(const struct source *source, struct cw_cursor *in)
+static void read_spans(const struct source *source, struct cw_cursor *in, enum cw_track_kind kind)
 {
-	struct span_columns columns = { .track = read_track(source, in, 1 << CW_TRACK_THREAD) };
+	struct span_columns columns = { .track = read_track(source, in, 1 << kind) };
 	struct cw_span batch[BATCH];
 	open_span_vec open = { 0 };
 
@@ -323,7 +323,9 @@ bool cw_read_events(const struct cw_trace *trace, const struct cw_recording_file
 		struct cw_cursor body = cw_read_blob(&in);
 
 		if (kind == CW_ENTRY_SPANS && sink->spans)
-			read_spans(&source, &body);
+			read_spans(&source, &body, CW_TRACK_THREAD);
+		else if (kind == CW_ENTRY_CALLS && sink->spans)
+			read_spans(&source, &body, CW_TRACK_RANGES);
 		else if (kind == CW_ENTRY_SAMPLES && sink->samples)
 			read_samples(&source, &body);
 		else if (kind == CW_ENTRY_COUNTERS && sink->counters)

@@ -82,6 +82,11 @@ int main(void)
 	CHECK(thread.profiler, PyThreadState, c_profilefunc);
 	check("newer thread", CW_PYTHON_THREAD_NEWER, offsetof(PyThreadState, prev));
 	check("type", CW_PYTHON_OBJECT_TYPE, offsetof(PyObject, ob_type));
+	check("type name", CW_PYTHON_TYPE_NAME, offsetof(PyTypeObject, tp_name));
+	check("methods", CW_PYTHON_TYPE_METHODS, offsetof(PyTypeObject, tp_methods));
+	check("base", CW_PYTHON_TYPE_BASE, offsetof(PyTypeObject, tp_base));
+	check("function", CW_PYTHON_FUNCTION_DEFINITION, offsetof(PyCFunctionObject, m_ml));
+	check("method", CW_PYTHON_METHOD_DEFINITION, offsetof(PyMethodDescrObject, d_method));
 	check("size", CW_PYTHON_OBJECT_SIZE, offsetof(PyVarObject, ob_size));
 	check("length", CW_PYTHON_OBJECT_SIZE, offsetof(PyASCIIObject, length));
 	check("state", CW_PYTHON_TEXT_STATE, offsetof(PyASCIIObject, state));

@@ -2,11 +2,14 @@
 #define _GNU_SOURCE
 #include <sys/prctl.h>
 
+#include "causeway/causeway.h"
 #include "runtime/plugin.h"
 
 void native_work(void);
 void native_caller(void (*callback)(void));
 void launch(void);
+void push_range(void);
+void pop_range(void);
 void launch_from_autograd_thread(void);
 
 void native_work(void)
@@ -46,4 +49,14 @@ void launch_from_autograd_thread(void)
 
 	pthread_create(&thread, NULL, run_autograd_thread, NULL);
 	pthread_join(thread, NULL);
+}
+
+void push_range(void)
+{
+	cw_region_push("range");
+}
+
+void pop_range(void)
+{
+	cw_region_pop();
 }

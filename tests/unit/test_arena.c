@@ -16,7 +16,7 @@ static void map_twice(struct cw_arena views[2])
 	for (int i = 0; i < 2; i++)
 		assert_int_equal(cw_arena_map(&views[i], fd, ARENA_PAGES), 0);
 	close(fd);
-	views[0].control->next_page = 1;
+	views[0].control->next_page = CW_ARENA_CONTROL_PAGES;
 }
 
 static void it_grows_by_segments_until_it_is_full(void **state)
@@ -69,7 +69,7 @@ static void no_block_has_two_owners(void **state)
 		pthread_join(threads[i], &shared_block);
 		assert_null(shared_block);
 	}
-	assert_in_range(views[0].control->next_page, 2, NR_THREADS + 1);
+	assert_in_range(views[0].control->next_page - CW_ARENA_CONTROL_PAGES, 1, NR_THREADS);
 }
 
 int main(void)

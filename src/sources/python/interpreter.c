@@ -7,11 +7,11 @@
 struct cw_python cw_python;
 
 /* An executable may hold the only live copy of a library's variable. */
-static uint64_t find_variable(const struct link_map *map, const char *name)
+struct cw_address_range cw_python_symbol(const char *name)
 {
-	uint64_t address = cw_loaded_elf_symbol(_r_debug.r_map, name).start;
+	struct cw_address_range found = cw_loaded_elf_symbol(_r_debug.r_map, name);
 
-	return address ? address : cw_loaded_elf_symbol(map, name).start;
+	return found.start ? found : cw_loaded_elf_symbol(cw_python.map, name);
 }
 
 static bool exports(const struct link_map *map, const char *name)
@@ -33,15 +33,6 @@ static unsigned find_minor_version(const struct link_map *map)
 	return exports(map, "PyGC_Enable") ? 10 : exports(map, "PyCMethod_New") ? 9 : 0;
 }
 
-static void report_unknown(const char *path)
-{
-	char text[512], *end = mempcpy(text, path, strnlen(path, sizeof(text) / 2));
-
-	stpcpy(end, " is not a Python that this Causeway knows (CPython " CW_PYTHON_VERSIONS
-	            ", with the GIL), so it has native stacks only");
-	cw_report_problem(false, text);
-}
-
 /* Otherwise it is linked into some program, whose own frames must stay. */
 static bool is_python_alone(const char *path)
 {
@@ -50,22 +41,35 @@ static bool is_python_alone(const char *path)
 	return strstr(path, "python");
 }
 
+static void report_unknown(const char *path)
+{
+	const struct cw_python_settings *settings = &cw_settings()->python;
+	bool lacks_spans = settings->calls || settings->torch || settings->gil;
+	char text[512], *end = mempcpy(text, path, strnlen(path, sizeof(text) / 2));
+
+	end = stpcpy(end, " is not a Python that this Causeway knows (CPython " CW_PYTHON_VERSIONS
+	                  ", with the GIL), so it has native stacks only");
+	stpcpy(end, lacks_spans ? ", and nothing in it was traced" : "");
+	cw_report_problem(lacks_spans, text);
+}
+
 static void module_added(const struct link_map *map, struct cw_address_range code, const char *path)
 {
 	struct cw_python_interpreter *interpreter = &cw_python.interpreter;
 
 	if (cw_python.layout || cw_settings()->python.is_off || !exports(map, "PyEval_EvalCode"))
 		return;
+	cw_python.map = map;
 	interpreter->minor = find_minor_version(map);
-	interpreter->code_type = find_variable(map, "PyCode_Type");
-	interpreter->loop = cw_loaded_elf_symbol(map, "_PyEval_EvalFrameDefault");
+	interpreter->code_type = cw_python_symbol("PyCode_Type").start;
+	interpreter->loop = cw_python_symbol("_PyEval_EvalFrameDefault");
 	if (!cw_settings()->python.shows_plumbing)
 		interpreter->plumbing = is_python_alone(path) ? code : interpreter->loop;
 	cw_python.current_thread =
-		(void *(*)(void))cw_loaded_elf_symbol(map, "PyGILState_GetThisThreadState").start;
+		(void *(*)(void))cw_python_symbol("PyGILState_GetThisThreadState").start;
 	cw_python.is_finalizing =
-		(int (*)(void))cw_loaded_elf_symbol(
-			map, interpreter->minor < 13 ? "_Py_IsFinalizing" : "Py_IsFinalizing")
+		(int (*)(void))cw_python_symbol(interpreter->minor < 13 ? "_Py_IsFinalizing"
+	                                                                : "Py_IsFinalizing")
 			.start;
 	if (cw_python.current_thread && cw_python.is_finalizing)
 		cw_python.layout = cw_python_layout(interpreter->minor);
@@ -73,12 +77,17 @@ static void module_added(const struct link_map *map, struct cw_address_range cod
 		report_unknown(path);
 		return;
 	}
-
-	struct cw_python_builtin *const *builtins =
-		(const void *)find_variable(map, "PyImport_Inittab");
-
-	cw_python_await_start(builtins ? *builtins : NULL);
+	cw_python_await_start();
 	cw_stack_add_frames = cw_python_add_frames;
+}
+
+/* In a forked child, the thread that forked is the main one. */
+static void start(void)
+{
+	if (cw_python.main_thread) {
+		cw_python.main_thread = (uintptr_t)cw_python.current_thread();
+		cw_python_describe();
+	}
 }
 
 static void module_gone(struct cw_address_range code)
@@ -90,5 +99,6 @@ static void module_gone(struct cw_address_range code)
 	}
 }
 
-const struct cw_source cw_python_source = { .module_added = module_added,
+const struct cw_source cw_python_source = { .start = start,
+	                                    .module_added = module_added,
 	                                    .module_gone = module_gone };

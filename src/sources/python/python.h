@@ -1,4 +1,4 @@
-/* The runtime's side of Python: finding the interpreter, and putting its frames into stacks. */
+/* The runtime's side of Python: what needs no call into the interpreter, or only a safe one. */
 #pragma once
 
 #include "runtime/source.h"
@@ -8,6 +8,7 @@
 struct cw_python {
 	struct cw_python_interpreter interpreter;
 	const struct cw_python_layout *layout;
+	const struct link_map *map;
 	void *(*current_thread)(void);
 	int (*is_finalizing)(void);
 	/* The PyThreadState of the thread that started the interpreter; 0 before. */
@@ -19,10 +20,15 @@ extern const struct cw_source cw_python_source;
 
 cw_stack_hook cw_python_add_frames;
 
-/* An entry of PyImport_Inittab. */
-struct cw_python_builtin {
-	const char *name;
-	void *(*initialise)(void);
-};
+/* Where one of the interpreter's variables or functions is. */
+struct cw_address_range cw_python_symbol(const char *name);
 
-void cw_python_await_start(struct cw_python_builtin *builtins);
+void cw_python_await_start(void);
+/* On the interpreter's main thread. */
+void cw_python_note_start(void);
+/* Tells the recorder of the interpreter. */
+void cw_python_describe(void);
+
+void cw_python_watch_gil(void);
+void cw_python_begin_step(void);
+void cw_python_next_step(void);

@@ -1,0 +1,32 @@
+# The package, in build/python and installed. Its extension only leads to the tracer.
+set(package ${CMAKE_BINARY_DIR}/python/causeway)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/causeway
+     causeway/*.py causeway/*.pyi causeway/py.typed)
+foreach(file ${files})
+  add_custom_command(OUTPUT ${package}/${file} DEPENDS causeway/${file}
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/causeway/${file} ${package}/${file})
+endforeach()
+list(TRANSFORM files PREPEND ${package}/)
+add_custom_target(python-package ALL DEPENDS ${files})
+
+add_library(python-extension MODULE native.c)
+target_link_libraries(python-extension PRIVATE causeway-python)
+set_target_properties(python-extension PROPERTIES
+  PREFIX "" OUTPUT_NAME _native.abi3 LIBRARY_OUTPUT_DIRECTORY ${package}
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../../lib;$ORIGIN/../../..")
+
+# Which folder the interpreter searches depends on the prefix, which may change until then.
+install(CODE "
+  execute_process(COMMAND \"${PYTHON_PROGRAM}\" \"${CMAKE_CURRENT_SOURCE_DIR}/site_folder.py\"
+    \"\${CMAKE_INSTALL_PREFIX}\" OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT folder)
+    set(folder lib/python3/site-packages)
+  endif()
+  file(INSTALL ${files} \"$<TARGET_FILE:python-extension>\"
+    DESTINATION \"\${CMAKE_INSTALL_PREFIX}/\${folder}/causeway\")")
+
+# What causeway.load() runs.
+add_executable(causeway-columns columns.c)
+target_link_libraries(causeway-columns PRIVATE cw_cli)
+set_target_properties(causeway-columns PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+install(TARGETS causeway-columns RUNTIME DESTINATION lib)

@@ -222,18 +222,19 @@ def test_the_gui_trace_has_a_track_for_each_resource_and_queue(causeway, rpt):
     assert (spans[0]["name"], spans[1]["args"]["dev.queue.op"]) == ('say "hi"\\', "1.3.9")
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_figures_equal_a_count_of_every_nanosecond(causeway, seed):
-    draw = random.Random(seed).randrange
+@pytest.mark.parametrize("disorder", [30, 60_000, 10**6])
+def test_figures_equal_a_count_of_every_nanosecond(causeway, disorder):
+    """The last disorder is more than can be put right while reading."""
+    draw = random.Random(disorder).randrange
     records = [
         (
             ("kernel", "copy")[draw(2)],
             f"n{draw(4)}",
-            (start := draw(20000)),
-            start + draw(90),
+            (start := 8 * n + draw(disorder)),
+            start + draw(20),
             draw(2),
         )
-        for _ in range(600)
+        for n in range(20_000)
     ]
     text = "".join(
         hcc(kind, name, LATE + start, LATE + stop, f"{device}.{draw(3)}.1", " 1 bytes;")

@@ -4,11 +4,14 @@
 
 enum treatment { LEAVE_OUT, KEEP, COLLAPSE };
 
+/* Turns each batch of spans into one of operations. */
 struct gatherer {
 	struct cw_sink sink;
-	struct cw_timeline_order *order;
-	uint8_t *treatments; /* by name */
-	uint64_t next_text;
+	const struct cw_timeline_order *order;
+	void (*take)(void *context, const struct cw_timeline_operation *operations, size_t count);
+	void *context;
+	CW_VEC(struct cw_timeline_operation) batch;
+	uint64_t next_text, count;
 };
 
 struct walk {
@@ -53,11 +56,13 @@ static struct cw_text_block text_above(const struct cw_timeline_text *text, uint
 static void gather(struct cw_sink *sink, struct cw_span *spans, size_t count)
 {
 	struct gatherer *gatherer = (struct gatherer *)sink;
-	struct cw_timeline_order *order = gatherer->order;
+	const struct cw_timeline_order *order = gatherer->order;
 	const struct cw_trace *trace = order->selection->trace;
 
+	gatherer->batch.count = 0;
+
 	for (const struct cw_span *span = spans; span < spans + count; span++) {
-		enum treatment treatment = gatherer->treatments[span->name];
+		enum treatment treatment = order->treatments[span->name];
 
 		if (treatment == LEAVE_OUT)
 			continue;
@@ -79,15 +84,39 @@ static void gather(struct cw_sink *sink, struct cw_span *spans, size_t count)
 			gatherer->next_text =
 				text_above(&order->text, operation.link, span->line).end;
 		}
-		cw_sorter_add(order->sorter, &operation);
-		order->count++;
+		cw_vec_push(&gatherer->batch, operation);
 	}
+	gatherer->count += gatherer->batch.count;
+	gatherer->take(gatherer->context, gatherer->batch.items, gatherer->batch.count);
 }
 
-static int compare_starts(const void *left, const void *right)
+/* Returns how many there are. */
+static uint64_t read_operations(const struct cw_timeline_order *order,
+                                void (*take)(void *, const struct cw_timeline_operation *, size_t),
+                                void *context)
 {
-	return CW_ORDER(((const struct cw_timeline_operation *)left)->start_ns,
-	                ((const struct cw_timeline_operation *)right)->start_ns);
+	struct gatherer gatherer = { { gather }, order, take, context };
+
+	cw_selection_read(order->selection, &(struct cw_sink *){ &gatherer.sink }, 1);
+	cw_vec_free(&gatherer.batch);
+	return gatherer.count;
+}
+
+static void survey(void *reorder, const struct cw_timeline_operation *operations, size_t count)
+{
+	cw_reorder_survey(reorder, operations, count);
+}
+
+static void put_in_order(void *pass, const struct cw_timeline_operation *operations, size_t count)
+{
+	cw_reorder_add(pass, operations, count);
+}
+
+static void add_to_sorter(void *sorter, const struct cw_timeline_operation *operations,
+                          size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		cw_sorter_add(sorter, &operations[i]);
 }
 
 int cw_timeline_order_make(struct cw_timeline_order *order, const struct cw_selection *selection,
@@ -96,21 +125,24 @@ int cw_timeline_order_make(struct cw_timeline_order *order, const struct cw_sele
 	const struct cw_trace *trace = selection->trace;
 
 	*order = (struct cw_timeline_order){ selection,
-		                             cw_sorter_new(sizeof(struct cw_timeline_operation),
-		                                           SORT_BUDGET_BYTES, compare_starts) };
+		                             cw_alloc(trace->names.count, 1),
+		                             { sizeof(struct cw_timeline_operation) } };
+	for (size_t id = 1; id < trace->names.count; id++)
+		order->treatments[id] =
+			(uint8_t)treatment_of(&trace->names.items[id], request.without_barriers);
 
 	int result = request.with_text ? cw_timeline_text_read(&order->text, selection, error) : 0;
 
 	if (result)
 		return result;
-
-	struct gatherer gatherer = { { gather }, order, cw_alloc(trace->names.count, 1) };
-
-	for (size_t id = 1; id < trace->names.count; id++)
-		gatherer.treatments[id] =
-			(uint8_t)treatment_of(&trace->names.items[id], request.without_barriers);
-	cw_selection_read(selection, &(struct cw_sink *){ &gatherer.sink }, 1);
-	free(gatherer.treatments);
+	if (trace->is_log) {
+		order->count = read_operations(order, survey, &order->reorder);
+		if (cw_reorder_end_survey(&order->reorder))
+			return 0;
+	}
+	order->sorter =
+		cw_sorter_new(order->reorder.row_bytes, SORT_BUDGET_BYTES, cw_reorder_compare);
+	order->count = read_operations(order, add_to_sorter, order->sorter);
 	return 0;
 }
 
@@ -158,10 +190,15 @@ int cw_timeline_order_visit(const struct cw_timeline_order *order, cw_operation_
                             void *context, struct cw_text_block *last_text, struct cw_error *error)
 {
 	struct walk walk = { order, visit, context };
-	int result = cw_sorter_drain(
-		order->sorter, order->selection->trace->is_log ? visit_logged : visit_numbered,
-		&walk, error);
+	struct cw_reorder_pass pass = { &order->reorder,
+		                        order->selection->trace->is_log ? visit_logged
+		                                                        : visit_numbered,
+		                        &walk };
+	int result = order->sorter ? cw_sorter_drain(order->sorter, pass.visit, &walk, error) : 0;
 
+	if (!order->sorter)
+		read_operations(order, put_in_order, &pass);
+	cw_vec_free(&pass.held);
 	*last_text = (struct cw_text_block){ walk.next_text, order->text.spool.size };
 	cw_map_free(&walk.counts_by_queue);
 	return result;
@@ -172,4 +209,6 @@ void cw_timeline_order_free(struct cw_timeline_order *order)
 	if (order->sorter)
 		cw_sorter_free(order->sorter);
 	cw_spool_free(&order->text.spool);
+	cw_vec_free(&order->reorder.batches);
+	free(order->treatments);
 }

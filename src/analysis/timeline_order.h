@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/timeline_text.h"
+#include "base/reorder.h"
 #include "base/sorter.h"
 
 struct cw_timeline_operation {
@@ -18,6 +19,9 @@ struct cw_timeline_operation {
 
 struct cw_timeline_order {
 	const struct cw_selection *selection;
+	uint8_t *treatments; /* by name */
+	/* A log is nearly in order and cheap to read again, so most need no sorter. */
+	struct cw_reorder reorder;
 	struct cw_sorter *sorter;
 	struct cw_timeline_text text;
 	uint64_t count;

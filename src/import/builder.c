@@ -25,9 +25,9 @@ void cw_builder_free(struct cw_builder *builder)
 	cw_vec_free(&builder->times);
 	cw_vec_free(&builder->descriptions);
 	cw_intern_free(&builder->keys);
-	for (size_t i = 0; i < (size_t)CW_NR_CATEGORIES * 2; i++) {
-		cw_intern_free(&builder->names[i / 2][i % 2].texts);
-		cw_vec_free(&builder->names[i / 2][i % 2].ids);
+	for (size_t i = 0; i < CW_NR_CATEGORIES; i++) {
+		cw_intern_free(&builder->names[i].texts);
+		cw_vec_free(&builder->names[i].ids);
 	}
 	cw_vec_free(&builder->ids_by_key);
 	cw_map_free(&builder->named_mains);

@@ -40,7 +40,7 @@ struct cw_builder {
 	struct cw_sorter *nesting;
 	CW_VEC(struct cw_track_times) times; /* by track */
 	CW_VEC(struct cw_device_description) descriptions;
-	struct cw_name_cache names[CW_NR_CATEGORIES][2]; /* verbatim, and demangled */
+	struct cw_name_cache names[CW_NR_CATEGORIES];
 	struct cw_intern keys;
 	cw_u32_vec ids_by_key;
 	struct cw_map named_mains;
@@ -50,13 +50,10 @@ void cw_builder_init(struct cw_builder *builder, struct cw_trace *trace, cw_reco
 int cw_builder_finish(struct cw_builder *builder, struct cw_error *error);
 void cw_builder_free(struct cw_builder *builder);
 
-/* Equal things get one id. */
+/* Equal things get one id. A kernel's name is demangled. */
 const char *cw_builder_text(struct cw_builder *builder, struct cw_slice text);
 uint32_t cw_builder_name(struct cw_builder *builder, enum cw_category category,
                          struct cw_slice text);
-/* Where the other demangles the names of kernels, this keeps them. */
-uint32_t cw_builder_verbatim_name(struct cw_builder *builder, enum cw_category category,
-                                  struct cw_slice text);
 /* A number for `run` or `host`: that of the text, within the scope `outer`. */
 uint32_t cw_builder_scope(struct cw_builder *builder, uint32_t outer, struct cw_slice text);
 /* The first pid of a run is taken for its main process. */

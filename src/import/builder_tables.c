@@ -40,33 +40,22 @@ static char *plain_kernel_name(struct cw_slice symbol)
 	return plain;
 }
 
-static uint32_t find_name(struct cw_builder *builder, enum cw_category category,
-                          struct cw_slice text, bool is_symbol)
+uint32_t cw_builder_name(struct cw_builder *builder, enum cw_category category,
+                         struct cw_slice text)
 {
-	struct cw_name_cache *cache = &builder->names[category][is_symbol];
+	struct cw_name_cache *cache = &builder->names[category];
 	bool is_new;
 	uint32_t place = cw_intern_bytes(&cache->texts, text.at, text.size, &is_new) - 1;
 
 	if (is_new) {
-		char *name = is_symbol ? plain_kernel_name(text) : cw_strndup(text.at, text.size);
+		char *name = category == CW_CATEGORY_KERNEL ? plain_kernel_name(text)
+		                                            : cw_strndup(text.at, text.size);
 
 		cw_vec_push(&cache->ids,
 		            cw_trace_name(builder->trace, category, *name ? name : "[unnamed]"));
 		free(name);
 	}
 	return cache->ids.items[place];
-}
-
-uint32_t cw_builder_name(struct cw_builder *builder, enum cw_category category,
-                         struct cw_slice text)
-{
-	return find_name(builder, category, text, category == CW_CATEGORY_KERNEL);
-}
-
-uint32_t cw_builder_verbatim_name(struct cw_builder *builder, enum cw_category category,
-                                  struct cw_slice text)
-{
-	return find_name(builder, category, text, false);
 }
 
 uint32_t cw_builder_scope(struct cw_builder *builder, uint32_t outer, struct cw_slice text)

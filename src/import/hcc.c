@@ -20,12 +20,20 @@ struct id {
 	uint64_t device, queue, number;
 };
 
-struct record {
+/* A record's type and name. Few differ, so each is parsed once, and then known by its bytes. */
+struct head {
+	bool is_valid, is_slow;
 	enum cw_category category;
-	bool is_slow;
-	struct cw_slice name, more;
+	const char *text;
+	uint32_t name;               /* 0 until a record needs it */
+	struct cw_map names_by_size; /* of a copy */
+};
+
+struct record {
+	struct head *head;
 	uint64_t start_ns, end_ns;
 	struct id id;
+	struct cw_slice more;
 };
 
 struct log {
@@ -34,7 +42,8 @@ struct log {
 	struct cw_map tracks;    /* by device and queue */
 	cw_u32_vec last_numbers; /* by track */
 	uint32_t nr_unnumbered;
-	cw_buf name;
+	struct cw_intern head_texts;
+	CW_VEC(struct head) heads;
 	uint64_t nr_records, first_bad_line;
 	const char *first_fault;
 };
@@ -52,30 +61,21 @@ bool cw_is_hcc_log(struct cw_slice start)
 
 CW_INLINE const char *skip_padding(const char *at)
 {
-	while (*at == '\t')
+	while (*at == '\t' || *at == ' ')
 		at++;
-	while (*at == ' ' && *(at = cw_skip_spaces(at)) == '\t')
-		while (*at == '\t')
-			at++;
 	return at;
 }
 
-/* Takes the text up to a semicolon. False if there is none. */
-CW_INLINE bool take_field(const char **at, const char *end, struct cw_slice *field)
+/* Moves past the next semicolon. False if there is none. */
+CW_INLINE bool skip_field(const char **at, const char *end)
 {
-	const char *start = skip_padding(*at), *stop = start;
 	uint64_t marks;
 
-	while (!(marks = cw_word_equal(cw_word_at(stop), ';')))
-		if ((stop += sizeof(marks)) >= end)
+	while (!(marks = cw_word_equal(cw_word_at(*at), ';')))
+		if ((*at += sizeof(marks)) >= end)
 			return false;
-	if ((stop += cw_word_first(marks)) >= end)
-		return false;
-	*at = stop + 1;
-	while (stop > start && (stop[-1] == ' ' || stop[-1] == '\t'))
-		stop--;
-	*field = cw_slice_between(start, stop);
-	return true;
+	*at += cw_word_first(marks) + 1;
+	return *at <= end;
 }
 
 /* Goes on with the digits that follow those from `start`, which are already in *number. */
@@ -124,33 +124,47 @@ CW_INLINE bool take_id(const char **at, struct id *id)
 	       take_number(at, &id->number) && (id->device | id->queue | id->number) <= UINT32_MAX;
 }
 
-static bool parse_type(struct cw_slice type, struct record *record)
+static struct head parse_head(struct log *log, struct cw_slice text)
 {
-	record->is_slow = cw_slice_is(type, "copyslo");
+	const char *between = cw_slice_find(text, ";");
+	struct cw_slice type = cw_slice_trim(cw_slice_between(text.at, between));
+	struct cw_slice name = cw_slice_trim(cw_slice_between(between + 1, cw_slice_end(text) - 1));
+	struct head head = { true, cw_slice_is(type, "copyslo"), CW_CATEGORY_COPY,
+		             cw_builder_text(log->builder, name) };
+
 	if (cw_slice_is(type, "kernel"))
-		record->category = CW_CATEGORY_KERNEL;
+		head.category = CW_CATEGORY_KERNEL;
 	else if (cw_slice_is(type, "barrier"))
-		record->category = CW_CATEGORY_BARRIER;
-	else if (cw_slice_is(type, "copy") || record->is_slow)
-		record->category = CW_CATEGORY_COPY;
+		head.category = CW_CATEGORY_BARRIER;
 	else
-		return false;
-	return true;
+		head.is_valid = head.is_slow || cw_slice_is(type, "copy");
+	return head;
+}
+
+static struct head *find_head(struct log *log, struct cw_slice text)
+{
+	bool is_new;
+	uint32_t id = cw_intern_bytes(&log->head_texts, text.at, text.size, &is_new);
+
+	if (is_new)
+		cw_vec_push(&log->heads, parse_head(log, text));
+	return &log->heads.items[id - 1];
 }
 
 /* Returns what is wrong with it, or NULL. */
-static const char *parse_record(struct cw_slice line, struct record *record)
+static const char *parse_record(struct log *log, struct cw_slice line, struct record *record)
 {
-	const char *at = line.at + strlen(PREFIX), *end = cw_slice_end(line);
-	struct cw_slice type, duration;
+	const char *start = line.at + strlen(PREFIX), *at = start, *end = cw_slice_end(line);
 	uint64_t times[3];
 	size_t count = 0;
 
-	if (!take_field(&at, end, &type) || !take_field(&at, end, &record->name) ||
-	    !take_field(&at, end, &duration))
+	if (!skip_field(&at, end) || !(at = memchr(at, ';', (size_t)(end - at))))
 		return "it has too few fields";
-	if (!parse_type(type, record))
+	record->head = find_head(log, cw_slice_between(start, ++at));
+	if (!record->head->is_valid)
 		return "its type is not kernel, copy, copyslo or barrier";
+	if (!skip_field(&at, end))
+		return "it has too few fields";
 	for (; (at = skip_padding(at)) < end && *at != '#' && count < CW_COUNT(times); count++) {
 		if (!take_timestamp(&at, &times[count]))
 			return count < 2 ? "a timestamp is not a whole number of nanoseconds"
@@ -216,22 +230,34 @@ static void add_waits(struct log *log, const struct cw_span *barrier, struct cw_
 	}
 }
 
-/* A copy is known by its size too. */
-static struct cw_slice name_copy(struct log *log, const struct record *record, uint64_t *bytes)
+static uint32_t plain_name(struct log *log, struct head *head)
 {
-	const char *digits = skip_padding(record->more.at + (record->more.size != 0)), *at = digits;
+	if (!head->name)
+		head->name = cw_trace_name(log->builder->trace, head->category, head->text);
+	return head->name;
+}
+
+/* A copy is known by its size too. */
+static uint32_t name_copy(struct log *log, const struct record *record, uint64_t *bytes)
+{
+	const char *at = skip_padding(record->more.at + (record->more.size != 0));
 
 	if (!take_number(&at, bytes) || (*at != ' ' && *at != '\t')) {
 		*bytes = 0;
 		cw_builder_doubt(log->builder, log->stream->line, "the copy has no size");
-		return record->name;
+		return plain_name(log, record->head);
 	}
-	log->name.count = 0;
-	cw_buf_append(&log->name, record->name.at, record->name.size);
-	cw_vec_push(&log->name, '_');
-	cw_buf_append(&log->name, digits, (size_t)(at - digits));
-	cw_buf_append(&log->name, "_bytes", strlen("_bytes"));
-	return cw_slice_of_buf(&log->name);
+
+	uint32_t name = (uint32_t)cw_map_get(&record->head->names_by_size, *bytes);
+
+	if (!name) {
+		char *text = cw_format("%s_%" PRIu64 "_bytes", record->head->text, *bytes);
+
+		name = cw_trace_name(log->builder->trace, CW_CATEGORY_COPY, text);
+		cw_map_put(&record->head->names_by_size, *bytes, name);
+		free(text);
+	}
+	return name;
 }
 
 static void add_record(struct log *log, const struct record *record)
@@ -239,17 +265,15 @@ static void add_record(struct log *log, const struct record *record)
 	struct cw_span span = { record->start_ns,
 		                record->end_ns,
 		                .track = track_of(log, record->id),
-		                .flags = record->is_slow ? CW_GPU_PAGEABLE : 0,
+		                .flags = record->head->is_slow ? CW_GPU_PAGEABLE : 0,
 		                .line = (uint32_t)log->stream->line,
 		                .number = (uint32_t)record->id.number };
 
 	span.correlation = correlation_of(log, span.track, span.number);
-	span.name = cw_builder_verbatim_name(log->builder, record->category,
-	                                     record->category == CW_CATEGORY_COPY
-	                                             ? name_copy(log, record, &span.bytes)
-	                                             : record->name);
+	span.name = record->head->category == CW_CATEGORY_COPY ? name_copy(log, record, &span.bytes)
+	                                                       : plain_name(log, record->head);
 	cw_builder_span(log->builder, &span, NULL);
-	if (record->category == CW_CATEGORY_BARRIER)
+	if (record->head->category == CW_CATEGORY_BARRIER && record->more.size > 1)
 		add_waits(log, &span, record->more);
 	log->nr_records++;
 }
@@ -259,7 +283,7 @@ static bool take_record(struct log *log, struct cw_slice line)
 {
 	const struct cw_stream *stream = log->stream;
 	struct record record = { 0 };
-	const char *fault = parse_record(line, &record);
+	const char *fault = parse_record(log, line, &record);
 
 	if (log->builder->echo)
 		log->builder->echo(line);
@@ -278,6 +302,16 @@ static bool take_record(struct log *log, struct cw_slice line)
 	return !fault;
 }
 
+static void free_log(struct log *log)
+{
+	cw_vec_each(head, &log->heads)
+		cw_map_free(&head->names_by_size);
+	cw_vec_free(&log->heads);
+	cw_intern_free(&log->head_texts);
+	cw_map_free(&log->tracks);
+	cw_vec_free(&log->last_numbers);
+}
+
 int cw_read_hcc_log(struct cw_builder *builder, struct cw_stream *stream)
 {
 	struct log log = { builder, stream };
@@ -287,9 +321,7 @@ int cw_read_hcc_log(struct cw_builder *builder, struct cw_stream *stream)
 		if (!cw_slice_starts_with(line, PREFIX) || !take_record(&log, line))
 			cw_store_line(builder->store,
 			              &(struct cw_log_line){ (uint32_t)stream->line, line });
-	cw_map_free(&log.tracks);
-	cw_vec_free(&log.last_numbers);
-	cw_vec_free(&log.name);
+	free_log(&log);
 	builder->trace->is_log = true;
 	if (stream->line > UINT32_MAX)
 		return cw_fail(stream->error, "%s: a log may have at most %u lines", stream->name,

@@ -27,7 +27,10 @@ struct cw_python_reader {
 	const void *(*view)(struct cw_python_reader *reader, uint64_t address, size_t size);
 	/* What stands for the site in a stack. */
 	uint64_t (*frame_of)(struct cw_python_reader *reader, const struct cw_python_site *site);
-	/* Set while the innermost frames are read: a call half made may have stale links there. */
+	/*
+	 * Set while the innermost frames are read. A call half made may have a stale link there, to
+	 * a part of Python's stack that has only just been unmapped.
+	 */
 	bool is_wary;
 };
 

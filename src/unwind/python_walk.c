@@ -6,6 +6,7 @@
 /* A chain that is longer is taken for a loop. */
 #define MAX_FRAMES (1u << 22)
 #define WARY_FRAMES 2u
+#define BATCH_FRAMES 32u
 
 /* Which frame is next. `c_frame` is 0 in versions without them, and where it is not known. */
 struct position {
@@ -21,8 +22,18 @@ static uint64_t read_word(struct cw_python_reader *reader, uint64_t address)
 	return word ? cw_python_word(word, 0) : 0;
 }
 
+/* Never faults. */
+CW_INLINE void prefetch(uint64_t object, size_t first, size_t last)
+{
+	for (size_t offset = first; offset < last; offset += 64)
+		__builtin_prefetch((const void *)(object + offset));
+	__builtin_prefetch((const void *)(object + last));
+}
+
 static bool read_code(struct cw_python_reader *reader, struct cw_python_site *site)
 {
+	reader->is_wary = false;
+
 	const struct cw_python_layout *layout = reader->layout;
 	const void *code = reader->view(reader, site->code, layout->code.lines + sizeof(uint64_t));
 
@@ -35,10 +46,12 @@ static bool read_code(struct cw_python_reader *reader, struct cw_python_site *si
 	site->file = cw_python_word(code, layout->code.file);
 	site->lines = cw_python_word(code, layout->code.lines);
 	site->first_line = cw_python_int(code, layout->code.first_line);
+	prefetch(site->name, CW_PYTHON_OBJECT_SIZE, layout->text.ascii + 16);
+	prefetch(site->file, CW_PYTHON_OBJECT_SIZE, layout->text.ascii + 64);
 	return true;
 }
 
-/* Moves on to the caller. With no `site`, spares reading the code object. */
+/* Moves on to the caller. Any `site` is then ready for read_code(). */
 static enum step step(struct cw_python_reader *reader, struct position *at,
                       struct cw_python_site *site)
 {
@@ -59,8 +72,7 @@ static enum step step(struct cw_python_reader *reader, struct position *at,
 
 	site->code = cw_python_word(frame, layout->frame.code);
 	site->offset = cw_python_last_instruction(layout, frame);
-	if (!read_code(reader, site))
-		return STEP_FAILED;
+	prefetch(site->code, 0, layout->code.lines);
 	if (is_entry && at->c_frame)
 		at->c_frame = read_word(reader, at->c_frame + layout->c_frame.previous);
 	return STEP_FRAME;
@@ -70,6 +82,7 @@ static struct position innermost(struct cw_python_reader *reader, uint64_t threa
 {
 	const struct cw_python_layout *layout = reader->layout;
 	struct position at = { 0 }, trial;
+	enum step found;
 	struct cw_python_site site;
 
 	reader->is_wary = false;
@@ -83,7 +96,8 @@ static struct position innermost(struct cw_python_reader *reader, uint64_t threa
 	trial = at;
 	reader->is_wary = true;
 	/* A C frame is linked in before it is filled in. */
-	if (step(reader, &trial, &site) == STEP_FAILED) {
+	if ((found = step(reader, &trial, &site)) == STEP_FAILED ||
+	    (found == STEP_FRAME && !read_code(reader, &site))) {
 		at.c_frame = read_word(reader, at.c_frame + layout->c_frame.previous);
 		at.frame = read_word(reader, at.c_frame + layout->c_frame.frame);
 	}
@@ -96,29 +110,52 @@ static void push(struct cw_python_stack *stack, uint64_t frame, uint64_t anchor)
 	stack->frames[stack->count++] = frame;
 }
 
-/* Adds up to `most` frames. False if one of them made no sense. */
+/*
+ * Adds up to `most` frames to those from `floor` on; false if one made no sense. Most of the cost
+ * is waiting for memory, so each stage is done for the whole batch, and asks early for what the
+ * next will read.
+ */
+static bool add_batch(struct cw_python_reader *reader, struct position *at, size_t most,
+                      size_t floor, struct cw_python_stack *stack)
+{
+	struct cw_python_site sites[BATCH_FRAMES];
+	size_t first = stack->count, count = 0, nr_live = 0;
+	enum step found = STEP_FRAME;
+
+	for (size_t steps = 0; at->frame && count < most && found != STEP_FAILED; steps++) {
+		struct position here = *at;
+
+		found = steps > 2 * most ? STEP_FAILED : step(reader, at, &sites[count]);
+		/* A shim is on the native stack, in the run of the loop that made the calls so far.
+		 */
+		for (size_t i = first + count;
+		     found == STEP_SHIM && i > floor && !stack->anchors[i - 1]; i--)
+			stack->anchors[i - 1] = here.frame;
+		if (found == STEP_FRAME)
+			stack->anchors[first + count++] =
+				reader->layout->minor < 12 ? here.c_frame : 0;
+	}
+	while (nr_live < count && read_code(reader, &sites[nr_live]))
+		nr_live++;
+	for (size_t i = 0; i < nr_live; i++)
+		/* 3.13 has a helper under each __init__, with that word for its name and its file.
+		 */
+		if (reader->layout->minor < 13 || sites[i].name != sites[i].file)
+			push(stack, reader->frame_of(reader, &sites[i]), stack->anchors[first + i]);
+	return found != STEP_FAILED && nr_live == count;
+}
+
 static bool add_frames(struct cw_python_reader *reader, struct position *at, size_t most,
                        struct cw_python_stack *stack)
 {
-	size_t anchored = stack->count, end = stack->count + most;
-	struct cw_python_site site;
+	size_t floor = stack->count, end = floor + most;
 
-	for (size_t steps = 0; at->frame && stack->count < end && steps < 4 * most; steps++) {
+	for (size_t rounds = 0; at->frame && stack->count < end && rounds < most; rounds++) {
 		reader->is_wary = stack->count < WARY_FRAMES;
-
-		struct position here = *at;
-		enum step found = step(reader, at, &site);
-
-		if (found == STEP_FAILED)
+		if (!add_batch(reader, at,
+		               CW_MIN(end - stack->count, reader->is_wary ? 1 : BATCH_FRAMES),
+		               floor, stack))
 			return false;
-		/* A shim is on the native stack, in the run of the loop that made the calls so far.
-		 */
-		while (found == STEP_SHIM && anchored < stack->count)
-			stack->anchors[anchored++] = here.frame;
-		/* 3.13 has a helper under each __init__, with that word for its name and its file.
-		 */
-		if (found == STEP_FRAME && site.name != site.file)
-			push(stack, reader->frame_of(reader, &site), here.c_frame);
 	}
 	return true;
 }
@@ -194,5 +231,5 @@ bool cw_python_innermost(struct cw_python_reader *reader, uint64_t thread,
 	struct position at = innermost(reader, thread);
 
 	reader->is_wary = true;
-	return step(reader, &at, site) == STEP_FRAME;
+	return step(reader, &at, site) == STEP_FRAME && read_code(reader, site);
 }

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from collections import Counter
 
@@ -17,8 +18,9 @@ from pythons import (
     marked_lines,
     needs_tracer,
     slices,
+    write_script,
 )
-from support import MS, PROGRAMS, ROOT
+from support import BUILD, MS, PROGRAMS, ROOT
 
 pytestmark = needs_tracer
 
@@ -196,3 +198,20 @@ def test_some_of_cpythons_own_tests_pass(causeway, python, flags):
     modules = ["test_generators", "test_coroutines", "test_thread", "test_asyncio.test_queues"]
     causeway.run(python, "-m", "test", *modules, flags=flags)
     causeway.report().assert_whole()
+
+
+@every_python
+def test_the_interpreters_start_is_left_out_unless_asked_for(causeway, python):
+    assert trace(causeway, python, write_script(causeway, "")).counts["<module>"] == 1
+    assert trace(causeway, python, "-c", "pass", flags=["--python-internal"]).counts["main"] == 1
+
+
+def test_a_build_without_the_tracer_says_so(causeway):
+    prefix = causeway.folder / "prefix"
+    shutil.copytree(causeway.executable.parent, prefix / "bin")
+    (prefix / "lib").mkdir()
+    shutil.copy(BUILD / "lib" / "libcauseway-runtime.so", prefix / "lib")
+    causeway.executable = prefix / "bin" / "causeway"
+    assert causeway.run(SYSTEM, "-c", "print(1)", flags=["--python-calls"]).stdout == "1\n"
+    report = causeway.report()
+    assert not report["complete"] and report.mentions("Python's headers")

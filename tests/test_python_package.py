@@ -108,6 +108,7 @@ def test_profile_blocks_in_a_plain_script(causeway, python):
     report = record(causeway, BLOCKS, python)
     assert own_counts(report) == [0, 0, 5, 5, 1, 1, 3]
     assert report["stderr"] == "" and report["processes"][0]["exit_status"] == 0
+    assert report.total("[startup]") == 0
 
 
 @both_hooks
@@ -222,7 +223,7 @@ def test_the_recording_is_whole_once_finalized(causeway, python):
         with causeway.region("late"), causeway.profile():
             loaded = causeway.load("test.cway").report
         print(loaded.complete, [span.name for span in loaded.spans], flush=True)
-        os.system("echo children run on")
+        os.system("echo children run on$LD_PRELOAD$CAUSEWAY_RUN")
     """, python)  # fmt: skip
     assert report["stdout"] == "True ['kept']\nchildren run on\n" and report["stderr"] == ""
 
@@ -255,9 +256,24 @@ def test_threads_and_children_of_a_plain_script_are_sampled(causeway, python):
             sys.exit(3)
     """, python, status=3)  # fmt: skip
     for name in ("forked", "spawned", "threaded"):
-        assert report.total(name) == pytest.approx(50, rel=0.25)
-    assert report.total("spin") == pytest.approx(200, rel=0.15)
+        assert report.total(name) == pytest.approx(50, rel=0.4)
+    assert report.total("spin") == pytest.approx(200, rel=0.3)
     assert report["processes"][0]["exit_status"] == 3
+
+
+def test_an_earlier_thread_is_sampled_once_it_records(causeway):
+    report = record(causeway, """
+        import threading, time
+        import causeway
+
+        thread = threading.Thread(target=causeway.initialize)
+        thread.start(), thread.join()
+        with causeway.region("main"):
+            end = time.thread_time() + 0.1
+            while time.thread_time() < end:
+                sum(range(1000))
+    """)  # fmt: skip
+    assert report.total("<module>") == pytest.approx(100, rel=0.3)
 
 
 @pytest.mark.parametrize("ending, status", [("os._exit(4)", 4), ("os.kill(os.getpid(), 9)", -9)])

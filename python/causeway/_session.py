@@ -16,6 +16,7 @@ class _Session:
     has_begun = False
     has_ended = False
     knows_rank = False
+    variables: tuple[bytes, ...] = ()
     lock = _thread.RLock()
 
 
@@ -47,7 +48,9 @@ def _start_recorder(command: Sequence[str], options: Sequence[str]) -> None:
     variables = _ask_for_recorder(["run", "--for-script", *options, "--", *command])
     # Not in os.environ, which stays as the script knows it.
     for variable in variables.split(b"\0")[:-1]:
-        os.putenv(*variable.split(b"=", 1))
+        name, value = variable.split(b"=", 1)
+        os.putenv(name, value)
+        session.variables += (name,)
     if not variables or not _native.load_runtime(os.fsencode(RUNTIME)):
         raise RuntimeError("the recorder could not be started")
 
@@ -108,6 +111,11 @@ def finalize() -> None:
         session.has_begun = session.has_ended = True
     note_rank()
     _native.finish()
+    for name in session.variables:
+        if name in os.environb:
+            os.putenv(name, os.environb[name])
+        else:
+            os.unsetenv(name)
 
 
 def is_initialized() -> bool:

@@ -95,6 +95,8 @@ static bool take_image(struct cw_recorder *recorder, uint32_t id, const struct c
 	image->perf_fd = announced.fd;
 	if (!process->parent_pid)
 		process->parent_pid = fields->parent_pid;
+	if (recorder->options->is_for_script && id == 1)
+		process->earlier_cpu_ns = fields->cpu_ns;
 	process->startup_ns += cw_excess(fields->cpu_ns, process->exec_cpu_ns);
 	replace_text(&process->awaited_program, NULL);
 	if (fields->parent_image)

@@ -176,7 +176,7 @@ void cw_process_describe(struct cw_recorder *recorder, struct cw_task_process *p
 	cw_buf_text(body, has_only_program ? process->awaited_program : process->command);
 	cw_buf_varint(body, process->start_ns);
 	cw_buf_varint(body, process->end_ns);
-	cw_buf_varint(body, process->usage.cpu_ns);
+	cw_buf_varint(body, cw_excess(process->usage.cpu_ns, process->earlier_cpu_ns));
 	cw_buf_varint(body, (uint64_t)process->status + 1);
 	cw_entry_append(&recorder->catalog.entries, CW_ENTRY_PROCESS, body);
 }

@@ -43,7 +43,8 @@ void cw_reconcile_cpu_time(struct cw_recorder *recorder, struct cw_task_process 
 	/* With pauses there is no telling how much of the rest was wanted. */
 	if (!process->was_ever_paused && !options->delay_ns && !options->duration_ns &&
 	    !options->settings.capture_first) {
-		add_samples(recorder, process, CW_MARKER_STARTUP, process->startup_ns);
+		add_samples(recorder, process, CW_MARKER_STARTUP,
+		            process->startup_ns - process->earlier_cpu_ns);
 		add_samples(recorder, process, CW_MARKER_KERNEL, kernel_ns);
 		add_samples(recorder, process, CW_MARKER_UNSAMPLED, rest_ns - kernel_ns);
 	}

@@ -106,6 +106,8 @@ struct cw_task_process {
 
 	/* CPU time, to account for what samples do not cover. */
 	uint64_t exec_cpu_ns, startup_ns, sampled_periods, kernel_periods, unsampled_periods;
+	uint64_t earlier_cpu_ns; /* the part of startup_ns before a script started its own recorder
+	                          */
 
 	struct cw_track_description main_track;
 	uint32_t range_track;

@@ -7,12 +7,13 @@
 #include "runtime/stream.h"
 #include "unwind/probe.h"
 
-#define NR_SITE_SLOTS 16384u
+#define NR_SITE_SETS 1024u
+#define SITES_PER_SET 8u
 #define NR_PAGE_SLOTS 1024u
 #define PAGE_NUMBER_BITS 44u
-/* A moment is this many bits of ticks: 50 to 150 ms. */
-#define MOMENT_SHIFT 27u
-#define HASHED_TEXT_BYTES 24u
+/* A moment is this many bits of ticks: 0.1 to 0.3 s. */
+#define MOMENT_SHIFT 28u
+#define HASHED_TEXT_BYTES 16u
 #define MAX_THREADS 4096u
 
 struct reader {
@@ -24,7 +25,7 @@ struct reader {
 };
 
 /* The sites that the recorder has been told of. One that is pushed out is just told again. */
-static _Atomic uint64_t sites[NR_SITE_SLOTS];
+static _Alignas(64) _Atomic uint64_t sites[NR_SITE_SETS][SITES_PER_SET];
 
 /* Each a page's number, below the moment at which it was probed. */
 static _Atomic uint64_t readable_pages[NR_PAGE_SLOTS];
@@ -32,7 +33,7 @@ static _Atomic uint64_t readable_pages[NR_PAGE_SLOTS];
 /* A probe is a system call, so a recent one will do where nothing is likely to be stale. */
 CW_INLINE bool is_readable(struct reader *reader, uint64_t page)
 {
-	_Atomic uint64_t *recent = &readable_pages[cw_hash_u64(page) % NR_PAGE_SLOTS];
+	_Atomic uint64_t *recent = &readable_pages[(page + (page >> 10)) % NR_PAGE_SLOTS];
 	uint64_t *fresh = &reader->fresh_pages[page % CW_COUNT(reader->fresh_pages)];
 
 	if (reader->base.is_wary ? *fresh == page : *recent == (page | reader->moment))
@@ -90,12 +91,14 @@ static uint64_t frame_of(struct cw_python_reader *base, const struct cw_python_s
 	               cw_hash_u64(site->file ^ hash_text(base->layout, site->file)) +
 	               cw_hash_u64(site->lines ^ (uint64_t)cw_runtime.image << 40);
 	uint64_t frame = cw_frame_of_python(key);
-	_Atomic uint64_t *slot = &sites[frame % NR_SITE_SLOTS];
+	_Atomic uint64_t *set = sites[frame % NR_SITE_SETS];
+	size_t used = 0;
 
-	if (cw_unlikely(*slot != frame)) {
-		define_site((struct reader *)base, site, frame);
-		*slot = frame;
-	}
+	for (; used < SITES_PER_SET && set[used]; used++)
+		if (set[used] == frame)
+			return frame;
+	define_site((struct reader *)base, site, frame);
+	set[used < SITES_PER_SET ? used : cw_hash_u64(cw_ticks()) % SITES_PER_SET] = frame;
 	return frame;
 }
 
@@ -155,6 +158,8 @@ size_t cw_python_add_frames(struct cw_stack_scratch *scratch, enum cw_stack_purp
 	/* At the end, the states of the other threads are freed behind their backs. */
 	if (cw_python.is_finalizing() && thread != cw_python.main_thread)
 		return count;
+	if (thread && !cw_python.main_thread)
+		cw_python_check_start();
 	if (thread) {
 		cw_python_walk(&reader.base, thread, &roots[purpose], &scratch->python);
 		count = cw_python_weave(&cw_python.interpreter, &scratch->python,

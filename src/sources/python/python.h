@@ -24,6 +24,8 @@ cw_stack_hook cw_python_add_frames;
 struct cw_address_range cw_python_symbol(const char *name);
 
 void cw_python_await_start(void);
+/* While its start has not been seen: says so if that was missed. Signal-safe. */
+void cw_python_check_start(void);
 /* On the interpreter's main thread. */
 void cw_python_note_start(void);
 /* Tells the recorder of the interpreter. */

@@ -54,7 +54,8 @@ static void start_tracer(void)
 	const char *reason = dlerror();
 	char *end = stpcpy(text, "Python calls and PyTorch were not traced: ");
 
-	*(char *)mempcpy(end, reason, strnlen(reason, PATH_MAX / 2)) = 0;
+	stpcpy(mempcpy(end, reason, strnlen(reason, PATH_MAX / 2)),
+	       ". Build Causeway with Python's headers installed");
 	cw_report_problem(true, text);
 }
 
@@ -77,6 +78,20 @@ static void *on_start(void)
 			start_tracer();
 	}
 	return initialise_posix();
+}
+
+void cw_python_check_start(void)
+{
+	const struct cw_python_settings *settings = &cw_settings()->python;
+	int (*is_initialised)(void) = (int (*)(void))cw_python_symbol("Py_IsInitialized").start;
+	static _Atomic bool has_told;
+
+	if ((settings->calls || settings->torch || settings->gil) && !cw_settings()->script_pid &&
+	    is_initialised && is_initialised() && !atomic_exchange(&has_told, true))
+		cw_report_problem(
+			true,
+			"a Python was not traced: the program loaded it with dlopen(), and it had "
+			"started before that was noticed. Add its libpython to LD_PRELOAD");
 }
 
 void cw_python_await_start(void)

@@ -79,7 +79,10 @@ void cw_triggers_start(void)
 
 	perf_use = PERF_UNUSED;
 	if (cw_settings()->sample_source != CW_SAMPLE_SOURCE_TIMER) {
-		result = open_inherited_event();
+		/* A script that starts its own recorder may have other threads already. */
+		bool is_late = cw_settings()->script_pid && cw_runtime.image == 1;
+
+		result = is_late ? -ENOSYS : open_inherited_event();
 		if (!result)
 			perf_use = PERF_INHERITED;
 		else if (result == -ENOSYS || result == -EINVAL)

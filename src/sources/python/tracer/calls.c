@@ -118,8 +118,22 @@ static void pass_over(PyObject *code)
 		cw_tracer_note_idle();
 }
 
+/* What `site` and its .pth files do is part of the interpreter's start, not of the program. */
+static CW_COLD bool is_still_starting(void)
+{
+	CW_KEEP_EXCEPTION;
+
+	return cw_tracer.is_starting = !PyDict_GetItemString(PyImport_GetModuleDict(), "site");
+}
+
 void cw_call_enter_slowly(PyObject *code, const void *frame)
 {
+	if (cw_unlikely(cw_tracer.is_starting) && !cw_calls.nr_mutes && is_still_starting()) {
+		if (has_room())
+			push(code, CW_VERDICT_MUTE, 0, 0);
+		return;
+	}
+
 	const struct cw_python_call_options *options = &cw_tracer.options;
 	const struct cw_code *known = cw_calls_are_wanted() ? cw_code_judged(code) : NULL;
 
@@ -167,7 +181,7 @@ void cw_call_enter_c(const void *key, enum cw_verdict verdict, uint32_t name)
 	bool is_ours = cw_calls.depth && cw_calls.open[cw_calls.depth - 1].flags & CW_CALL_INTERNAL;
 
 	if (has_room())
-		push(key, is_ours ? CW_VERDICT_SKIP : verdict, name, 0);
+		push(key, is_ours || cw_tracer.is_starting ? CW_VERDICT_SKIP : verdict, name, 0);
 }
 
 void cw_call_leave_c(const void *key)

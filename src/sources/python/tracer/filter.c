@@ -140,23 +140,11 @@ static bool is_in_our_package(const char *file)
 	return !access(path, F_OK);
 }
 
-/* What `site` and the .pth files do is part of the interpreter's start, not of the program. */
-static bool is_start_up(const char *function, const char *file)
-{
-	char ending[32];
-
-	snprintf(ending, sizeof(ending), "/python3.%u/site.py", cw_tracer.layout->minor);
-	return !strcmp(function, "<module>") &&
-	       (!strcmp(file, "<frozen site>") || strstr(file, ending));
-}
-
 enum cw_verdict cw_filter_judge(const char *function, const char *module)
 {
 	/* First, so that a pattern meant for the program's `wrapper` does not mute ours. */
 	if (!cw_tracer.options.internal && is_in_our_package(module))
 		return CW_VERDICT_INTERNAL;
-	if (!cw_tracer.options.internal && is_start_up(function, module))
-		return CW_VERDICT_MUTE;
 
 	enum cw_verdict verdict = judge(function, module);
 

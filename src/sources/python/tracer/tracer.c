@@ -79,7 +79,11 @@ bool cw_tracer_attach(void)
 
 void cw_python_tracer_start(void)
 {
-	cw_tracer_attach();
+	CW_KEEP_EXCEPTION;
+
+	if (!cw_tracer.api && cw_tracer_attach())
+		cw_tracer.is_starting = !cw_tracer.options.internal &&
+		                        !cw_int_attribute(PySys_GetObject("flags"), "no_site");
 }
 
 void cw_tracer_options_changed(void)

@@ -28,6 +28,7 @@ struct cw_tracer {
 	/* Whose calls are traced. The version counts changes. */
 	uint32_t scope_version;
 	bool traces_all, is_connected;
+	bool is_starting;          /* `site` has yet to be imported */
 	unsigned nr_profiles;      /* `profile` blocks that are open, on any thread */
 	uint64_t last_old_thread;  /* threads with later ids were started inside one */
 	unsigned nr_busy_threads;  /* those with open calls */

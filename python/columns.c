@@ -1,5 +1,4 @@
-/* causeway-columns: takes the arguments of `causeway report`, and writes what causeway.load()
- * reads. */
+/* causeway-columns: takes the arguments of `causeway report`, and writes for causeway.load(). */
 #include "export/columns.h"
 #include "cli/input.h"
 

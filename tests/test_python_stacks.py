@@ -115,3 +115,11 @@ def test_launches_are_under_their_lines(causeway, python, library):
     assert [found[-1] for found in lines[:3]] == [LINES["launch"]] * 3
     assert lines[3][-2] == LINES["backward"]
     assert [stack[-1][:2] for stack in stacks] == [["launch", library.name]] * 4
+
+
+@every_python
+def test_lines_and_names_are_decoded_as_python_does(python, program):
+    sources = [ROOT / "src" / "unwind" / name for name in ("python_layout.c", "python_text.c")]
+    decoder = program("python_decoder.c", "-shared", "-fPIC", f"-I{ROOT / 'src'}", *sources)
+    output = subprocess.check_output([python, PROGRAMS / "python_decoder.py", decoder], text=True)
+    assert int(output) > 5000

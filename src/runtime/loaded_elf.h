@@ -15,6 +15,8 @@ size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacit
 uint64_t cw_loaded_elf_fingerprint(uint64_t header);
 /* Where a symbol is that the object itself defines and exports; zeroes if there is none. */
 struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name);
-/* Sends the object's calls of each function that it imports to `choose`'s, unless that is NULL.
- * Returns the number of changes. */
+/*
+ * Sends the object's calls of each function that it imports to the one that `choose` gives, unless
+ * that is NULL. Returns the number of changes.
+ */
 size_t cw_loaded_elf_redirect(const struct link_map *map, void *(*choose)(const char *name));

@@ -32,8 +32,6 @@ CW_INLINE void prefetch(uint64_t object, size_t first, size_t last)
 
 static bool read_code(struct cw_python_reader *reader, struct cw_python_site *site)
 {
-	reader->is_wary = false;
-
 	const struct cw_python_layout *layout = reader->layout;
 	const void *code = reader->view(reader, site->code, layout->code.lines + sizeof(uint64_t));
 
@@ -59,6 +57,7 @@ static enum step step(struct cw_python_reader *reader, struct position *at,
 	const uint8_t *frame = reader->view(
 		reader, at->frame, CW_MAX(layout->frame.instruction + 8, layout->frame.owner + 1));
 
+	reader->is_wary = false;
 	if (!frame)
 		return STEP_FAILED;
 	at->frame = cw_python_word(frame, layout->frame.previous);
@@ -85,7 +84,6 @@ static struct position innermost(struct cw_python_reader *reader, uint64_t threa
 	enum step found;
 	struct cw_python_site site;
 
-	reader->is_wary = false;
 	if (layout->thread.c_frame)
 		at.c_frame = read_word(reader, thread + layout->thread.c_frame);
 	if (layout->thread.frame) {
@@ -126,8 +124,7 @@ static bool add_batch(struct cw_python_reader *reader, struct position *at, size
 		struct position here = *at;
 
 		found = steps > 2 * most ? STEP_FAILED : step(reader, at, &sites[count]);
-		/* A shim is on the native stack, in the run of the loop that made the calls so far.
-		 */
+		/* A shim is in the native frame of the loop that made the calls so far. */
 		for (size_t i = first + count;
 		     found == STEP_SHIM && i > floor && !stack->anchors[i - 1]; i--)
 			stack->anchors[i - 1] = here.frame;
@@ -138,8 +135,7 @@ static bool add_batch(struct cw_python_reader *reader, struct position *at, size
 	while (nr_live < count && read_code(reader, &sites[nr_live]))
 		nr_live++;
 	for (size_t i = 0; i < nr_live; i++)
-		/* 3.13 has a helper under each __init__, with that word for its name and its file.
-		 */
+		/* 3.13 has a helper under each __init__, with that for its name and its file. */
 		if (reader->layout->minor < 13 || sites[i].name != sites[i].file)
 			push(stack, reader->frame_of(reader, &sites[i]), stack->anchors[first + i]);
 	return found != STEP_FAILED && nr_live == count;
@@ -175,7 +171,11 @@ static uint64_t find_root(struct cw_python_reader *reader, struct position at,
 	if (root->walks_to_skip) {
 		root->walks_to_skip--;
 		reader->is_wary = true;
-		return root->frame && code_of(reader, root->frame) == root->code ? root->frame : 0;
+
+		bool holds = root->frame && code_of(reader, root->frame) == root->code;
+
+		reader->is_wary = false;
+		return holds ? root->frame : 0;
 	}
 	for (; at.frame && steps < MAX_FRAMES; steps++) {
 		uint64_t frame = at.frame;

@@ -38,9 +38,9 @@ struct cw_python_api {
 	void (*span_enter)(enum cw_category category, const char *name,
 	                   const struct cw_annotation *list, size_t count);
 	void (*span_leave)(void);
-	/* The training step in progress, at first step 1, begins now; or it ends, and the next
-	 * begins. */
+	/* The training step in progress, at first step 1, begins now. */
 	void (*begin_step)(void);
+	/* It ends, and the next begins. */
 	void (*next_step)(void);
 
 	/* For a script that started its own recorder. */

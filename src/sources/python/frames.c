@@ -102,11 +102,10 @@ static uint64_t frame_of(struct cw_python_reader *base, const struct cw_python_s
 	return frame;
 }
 
-static bool text_is(struct reader *reader, uint64_t string, const char *ending)
+static bool text_is(struct reader *reader, uint64_t string, const char *wanted)
 {
-	char *text = reader->scratch->text, *end = cw_python_text(&reader->base, string, text);
-
-	return (size_t)(end - text) >= strlen(ending) && !strcmp(end - strlen(ending), ending);
+	cw_python_text(&reader->base, string, reader->scratch->text);
+	return !strcmp(reader->scratch->text, wanted);
 }
 
 /* The thread that waits in PyTorch's backward(), or 0. Most often it is the main one. */
@@ -140,7 +139,6 @@ static size_t add_backward_caller(struct reader *reader, uint64_t *frames, size_
 	reader->is_trusting = false;
 	if (!(caller = find_backward_caller(reader)))
 		return count;
-	reader->is_trusting = true;
 	cw_python_walk(&reader->base, caller, &root, &reader->scratch->python);
 	return cw_python_put_beneath(&reader->scratch->python, frames, count);
 }
@@ -148,7 +146,9 @@ static size_t add_backward_caller(struct reader *reader, uint64_t *frames, size_
 size_t cw_python_add_frames(struct cw_stack_scratch *scratch, enum cw_stack_purpose purpose,
                             uint64_t *frames, size_t count)
 {
-	static CW_THREAD_LOCAL struct cw_python_root roots[2];
+	/* A remembered root may be stale, so it is not for a reader that trusts. */
+	static CW_THREAD_LOCAL struct cw_python_root remembered;
+	struct cw_python_root unknown = { 0 };
 	struct reader reader = { { &cw_python.interpreter, cw_python.layout, view, frame_of },
 		                 scratch,
 		                 .is_trusting = purpose == CW_STACK_OF_LAUNCH,
@@ -161,7 +161,8 @@ size_t cw_python_add_frames(struct cw_stack_scratch *scratch, enum cw_stack_purp
 	if (thread && !cw_python.main_thread)
 		cw_python_check_start();
 	if (thread) {
-		cw_python_walk(&reader.base, thread, &roots[purpose], &scratch->python);
+		cw_python_walk(&reader.base, thread, reader.is_trusting ? &unknown : &remembered,
+		               &scratch->python);
 		count = cw_python_weave(&cw_python.interpreter, &scratch->python,
 		                        scratch->stack_pointers, frames, count);
 	}

@@ -65,8 +65,7 @@ static void advance(bool ends_step)
 
 static void advance_alone(bool ends_step)
 {
-	/* Holds the image, so that a fork releases it. Of two steps that end at once, one will do.
-	 */
+	/* Holds the image, so that a fork releases it. Steps that end at once count as one. */
 	static _Atomic uint32_t busy;
 
 	if (cw_runtime_ready() && atomic_exchange(&busy, cw_runtime.image) != cw_runtime.image) {

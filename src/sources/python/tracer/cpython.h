@@ -49,8 +49,7 @@ struct cw_kept_exception {
 	PyObject *type, *value, *traceback;
 };
 
-/* Sets the program's exception aside until the enclosing block ends, and then forgets any of ours.
- */
+/* Sets the program's exception aside until the enclosing block ends, and then forgets ours. */
 #define CW_KEEP_EXCEPTION                             \
 	__attribute__((cleanup(cw_restore_exception), \
 	               unused)) struct cw_kept_exception kept_exception = cw_take_exception()

@@ -20,7 +20,7 @@ causeway_layer(cli cw_export cw_import cw_recorder ${CMAKE_DL_LIBS})
 target_compile_definitions(cw_cli PRIVATE CW_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 
 add_executable(causeway cli/main.c)
-target_link_libraries(causeway PRIVATE cw_cli)
+target_link_libraries(causeway PRIVATE -Wl,--whole-archive cw_cli cw_export -Wl,--no-whole-archive)
 add_custom_command(TARGET causeway POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink causeway ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt)
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt DESTINATION bin)
@@ -32,17 +32,27 @@ find_library(RT_LIBRARY NAMES librt.so)
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c runtime/*.S sources/table.c
      sources/regions/*.c sources/sampler/*.c)
 add_library(causeway-runtime SHARED ${runtime_sources})
-target_link_libraries(causeway-runtime PRIVATE cw_format cw_unwind Threads::Threads ${CMAKE_DL_LIBS}
-  $<$<BOOL:${RT_LIBRARY}>:${RT_LIBRARY}>)
-# The thread wrappers rely on tail calls, and fortified headers rename what we interpose.
-target_compile_options(causeway-runtime PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
 set_source_files_properties(runtime/strings.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
-# Bound at once, since lazy binding in a signal handler takes much stack.
-target_link_options(causeway-runtime PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map
-  LINKER:-Bsymbolic-functions LINKER:-z,now LINKER:-z,initfirst LINKER:-z,nodelete LINKER:-z,defs)
-set_target_properties(causeway-runtime PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
-install(TARGETS causeway causeway-runtime RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS causeway RUNTIME DESTINATION bin)
+
+# The arguments are further symbols to export.
+function(causeway_runtime_properties name)
+  get_property(exports GLOBAL PROPERTY CAUSEWAY_RUNTIME_EXPORTS)
+  list(APPEND exports ${ARGN})
+  list(TRANSFORM exports APPEND "@")
+  string(REPLACE "@" "; " MORE_EXPORTS "" ${exports})
+  set(map ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
+  configure_file(runtime/exports.map ${map} @ONLY)
+  target_link_libraries(${name} PRIVATE cw_format cw_unwind Threads::Threads ${CMAKE_DL_LIBS}
+    $<$<BOOL:${RT_LIBRARY}>:${RT_LIBRARY}>)
+  # The thread wrappers rely on tail calls, and fortified headers rename what we interpose.
+  target_compile_options(${name} PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
+  # Bound at once, since lazy binding in a signal handler takes much stack.
+  target_link_options(${name} PRIVATE LINKER:--version-script=${map}
+    LINKER:-Bsymbolic-functions LINKER:-z,now LINKER:-z,initfirst LINKER:-z,nodelete LINKER:-z,defs)
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${map})
+  install(TARGETS ${name} LIBRARY DESTINATION lib)
+endfunction()
 
 # Libraries that are loaded into the program only when it needs them, and then for good.
 function(causeway_plugin_properties name)
@@ -65,3 +75,8 @@ foreach(plugin ${plugins})
   get_filename_component(folder ${plugin} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+causeway_runtime_properties(causeway-runtime)
+add_library(causeway-runtime-pthread SHARED $<TARGET_OBJECTS:causeway-runtime> sources/pthread/pthread.c)
+add_dependencies(causeway-runtime-pthread causeway-runtime)
+causeway_runtime_properties(causeway-runtime-pthread pthread_* sem_*)

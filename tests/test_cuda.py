@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 
+import kernel_trace
 import pytest
 from support import MS, PROGRAMS, ROOT
 
@@ -152,6 +153,13 @@ def test_a_kill_loses_at_most_the_last_second_and_sensors_are_read(causeway, hab
     assert report.counts[SPIN] >= 50
     most = {row["name"]: row["max"] for row in report["counters"]}
     assert most["GPU 0 utilisation"] > 50 and most["GPU 0 power"] > 0
+
+
+@pytest.mark.parametrize("mode", [[], ["--graph"]], ids=["streams", "graph"])
+def test_a_tool_sees_it_all(causeway, program, launches, mode):
+    trace = kernel_trace.record(causeway, kernel_trace.build(program), launches, 2000, *mode)
+    kernel_trace.validate(trace)
+    assert sorted(trace.dispatch_counts.values()) == [1000, 1000]
 
 
 def test_the_selftest_counts_kernels(causeway):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support import ROOT, need
 
-RECORDING = ROOT / "tests" / "recordings" / "h200-launches.cway"
+RECORDING = ROOT / "tests" / "recordings" / "gpu" / "h200-launches.cway"
 
 
 @pytest.fixture

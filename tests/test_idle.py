@@ -91,7 +91,7 @@ def test_collectives_are_split_and_the_straggler_is_named(causeway):
 
 
 def test_samples_name_the_function_in_a_real_recording(causeway):
-    path = ROOT / "tests" / "recordings" / "h200-alternating.cway"
+    path = ROOT / "tests" / "recordings" / "gpu" / "h200-alternating.cway"
     (device,) = timeline(causeway, path, "--region", "timed")["idle"]
     top = device["late_in"][0]
     assert (top["span"], top["function"]) == ("timed", "assemble()")

@@ -55,7 +55,6 @@ class Machine:
         self.variables = {
             "LD_LIBRARY_PATH": libraries,
             "LD_PRELOAD": libraries / "spy.so",
-            "ROCPROFILER_REGISTER_LIBRARY": self.plugins / "libcauseway-rocm-loader.so",
         }
 
     def run(self, scene, variables=(), prefix=(), **options):

@@ -123,5 +123,5 @@ def test_the_runtime_needs_libc_alone_and_exports_what_it_lists():
     imported = subprocess.check_output(["nm", "-Du", runtime], text=True)
     assert not any(f" {name}@" in imported for name in forbidden)
     exported = subprocess.check_output(["nm", "-Dj", "--defined-only", runtime], text=True).split()
-    listed = (ROOT / "src/runtime/exports.map").read_text().split("global:")[1].split("local:")[0]
+    listed = (BUILD / "src/causeway-runtime.map").read_text().split("global:")[1].split("local:")[0]
     assert set(exported) == set(listed.replace(";", " ").split())

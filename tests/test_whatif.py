@@ -221,7 +221,7 @@ def test_a_bad_speedup_is_refused(causeway, text, words):
 def test_real_recordings_against_runs_with_the_change_made(
     causeway, recording, speedup, measured_ms
 ):
-    path = ROOT / "tests" / "recordings" / f"h200-{recording}.cway"
+    path = ROOT / "tests" / "recordings" / "gpu" / f"h200-{recording}.cway"
     result = whatif(causeway, path, "--region", "timed", "--speedup", speedup)
     assert result["predicted_ns"] / MS == pytest.approx(measured_ms, rel=0.03)
 

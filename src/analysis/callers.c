@@ -12,6 +12,8 @@
 	"?(void )?(__wrapper)__device_stub_)*"
 
 #define SYSTEM_LIBRARIES "@(lib@(c|m|stdc++|gcc_s|pthread).so*|ld-linux*|linux-vdso*)"
+#define SYSTEM_HEADERS "@(/usr/include/*|*/include/c++/*)"
+#define LIBRARY_FUNCTIONS "@(std::*|__gthread_*)"
 #define FRAMEWORKS "@(*-packages/@(torch|triton|jax|cupy|numba|pyopencl|pycuda)/*|<frozen *)"
 
 /* Up to its parameters, since debug information names a function without them. */
@@ -92,13 +94,6 @@ static uint32_t trim(struct cw_callers *callers, uint32_t leaf)
 	return without_frames(trace, cut_stack, cut_frames);
 }
 
-uint32_t cw_caller_stack(struct cw_callers *callers, uint32_t stack)
-{
-	if (!cw_map_get(&callers->stacks, stack))
-		cw_map_put(&callers->stacks, stack, trim(callers, stack) + UINT64_C(1));
-	return (uint32_t)(cw_map_get(&callers->stacks, stack) - 1);
-}
-
 uint32_t cw_python_caller_stack(const struct cw_trace *trace, uint32_t leaf)
 {
 	uint32_t innermost = 0;
@@ -117,10 +112,10 @@ uint32_t cw_python_caller_stack(const struct cw_trace *trace, uint32_t leaf)
 	return innermost ? innermost : leaf;
 }
 
-static uint32_t find_function(struct cw_callers *callers, uint32_t leaf)
+/* The innermost that is neither plumbing nor libc's; or 0. */
+static uint32_t own_stack(struct cw_callers *callers, uint32_t stack)
 {
 	const struct cw_trace *trace = callers->trace;
-	uint32_t stack = cw_python_caller_stack(trace, cw_caller_stack(callers, leaf));
 
 	for (; stack; stack = trace->stacks.items[stack].parent) {
 		const struct cw_function *function = cw_stack_function(trace, stack);
@@ -129,21 +124,64 @@ static uint32_t find_function(struct cw_callers *callers, uint32_t leaf)
 		    fnmatch(SYSTEM_LIBRARIES,
 		            cw_text_basename(trace->modules.items[function->module].path),
 		            FNM_EXTMATCH))
-			return cw_stack_function_id(trace, stack);
+			break;
+	}
+	return stack;
+}
+
+static uint32_t find_function(struct cw_callers *callers, uint32_t leaf)
+{
+	uint32_t stack = cw_python_caller_stack(callers->trace, cw_caller_stack(callers, leaf));
+
+	return cw_stack_function_id(callers->trace, own_stack(callers, stack));
+}
+
+static uint32_t find_frame(struct cw_callers *callers, uint32_t leaf)
+{
+	const struct cw_trace *trace = callers->trace;
+
+	for (uint32_t stack = own_stack(callers, leaf); stack;
+	     stack = own_stack(callers, trace->stacks.items[stack].parent)) {
+		const struct cw_location *location = cw_stack_location(trace, stack);
+
+		for (uint32_t id = location->first_frame;
+		     id < location->first_frame + location->nr_frames; id++)
+			if (fnmatch(SYSTEM_HEADERS, trace->frames.items[id].file, FNM_EXTMATCH) &&
+			    fnmatch(LIBRARY_FUNCTIONS,
+			            trace->functions.items[trace->frames.items[id].function].name,
+			            FNM_EXTMATCH))
+				return id;
 	}
 	return 0;
 }
 
+static uint32_t remembered(struct cw_callers *callers, struct cw_map *answers, uint32_t stack,
+                           uint32_t (*find)(struct cw_callers *, uint32_t))
+{
+	if (!cw_map_get(answers, stack))
+		cw_map_put(answers, stack, find(callers, stack) + UINT64_C(1));
+	return (uint32_t)(cw_map_get(answers, stack) - 1);
+}
+
+uint32_t cw_caller_stack(struct cw_callers *callers, uint32_t stack)
+{
+	return remembered(callers, &callers->stacks, stack, trim);
+}
+
+uint32_t cw_caller_frame(struct cw_callers *callers, uint32_t stack)
+{
+	return remembered(callers, &callers->frames, stack, find_frame);
+}
+
 uint32_t cw_caller_function(struct cw_callers *callers, uint32_t stack)
 {
-	if (!cw_map_get(&callers->functions, stack))
-		cw_map_put(&callers->functions, stack, find_function(callers, stack) + UINT64_C(1));
-	return (uint32_t)(cw_map_get(&callers->functions, stack) - 1);
+	return remembered(callers, &callers->functions, stack, find_function);
 }
 
 void cw_callers_free(struct cw_callers *callers)
 {
 	cw_map_free(&callers->stacks);
 	cw_map_free(&callers->functions);
+	cw_map_free(&callers->frames);
 	cw_intern_free(&callers->kernels);
 }

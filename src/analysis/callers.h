@@ -6,7 +6,7 @@
 /* All zeroes, with `trace` set, is a new one. */
 struct cw_callers {
 	struct cw_trace *trace;
-	struct cw_map stacks, functions; /* the answers so far, plus 1 */
+	struct cw_map stacks, functions, frames; /* the answers so far, plus 1 */
 	struct cw_intern kernels; /* their names come first, then those that were looked up */
 	size_t nr_kernels;
 };
@@ -18,4 +18,6 @@ uint32_t cw_caller_stack(struct cw_callers *callers, uint32_t stack);
 uint32_t cw_python_caller_stack(const struct cw_trace *trace, uint32_t stack);
 /* The function that a user would say that a sample is in: no marker, and none of libc's. Or 0. */
 uint32_t cw_caller_function(struct cw_callers *callers, uint32_t stack);
+/* The same as a frame, which may be inlined, and is in none of the system's headers. */
+uint32_t cw_caller_frame(struct cw_callers *callers, uint32_t stack);
 void cw_callers_free(struct cw_callers *callers);

@@ -14,6 +14,11 @@ CW_INLINE uint64_t cw_cpu_ticks(void)
 	return __builtin_ia32_rdtsc();
 }
 
+CW_INLINE uint64_t cw_cpu_counter(uint32_t index)
+{
+	return __builtin_ia32_rdpmc((int)index);
+}
+
 CW_INLINE uintptr_t cw_cpu_stack_pointer(void)
 {
 	uintptr_t sp;

@@ -24,6 +24,32 @@ static void cut_suffixes(char *name)
 	}
 }
 
+/* A module's procedure as gfortran, Flang and Intel's compilers name it; or NULL. */
+static char *demangle_fortran(const char *name)
+{
+	static const struct {
+		const char *prefix, *middle, *suffix;
+	} forms[] = { { "__", "_MOD_", "" }, { "_QM", "P", "" }, { "", "_mp_", "_" } };
+	static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+
+	for (size_t i = 0; i < CW_COUNT(forms); i++) {
+		if (!cw_text_starts_with(name, forms[i].prefix) ||
+		    !cw_text_ends_with(name, forms[i].suffix))
+			continue;
+
+		const char *module = name + strlen(forms[i].prefix),
+			   *middle = strstr(module, forms[i].middle);
+		const char *procedure = middle ? middle + strlen(forms[i].middle) : "";
+
+		if (*procedure >= 'a' && *procedure <= 'z' && *module >= 'a' &&
+		    module + strspn(module, letters) >= middle)
+			return cw_format("%.*s::%.*s", (int)(middle - module), module,
+			                 (int)(strlen(procedure) - strlen(forms[i].suffix)),
+			                 procedure);
+	}
+	return NULL;
+}
+
 char *cw_demangle(const char *symbol)
 {
 	char *name = cw_strdup(symbol), *plain = NULL;
@@ -33,6 +59,8 @@ char *cw_demangle(const char *symbol)
 		plain = cplus_demangle(name, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 	else if (cw_text_starts_with(name, "_D"))
 		plain = cplus_demangle(name, DMGL_DLANG);
+	else
+		plain = demangle_fortran(name);
 	if (!plain)
 		return name;
 	free(name);

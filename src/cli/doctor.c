@@ -7,6 +7,8 @@
 #include "base/file.h"
 #include "binary/elf_file.h"
 #include "cli/commands.h"
+#include "cli/doctor.h"
+#include "cli/events_option.h"
 #include "cli/gpu_checks.h"
 #include "cli/install.h"
 #include "cli/selftest.h"
@@ -17,18 +19,15 @@
 #include "recorder/frequency.h"
 #include "recorder/timebase.h"
 
-enum state { WORKS, LIMITED, ABSENT, BROKEN };
-
-struct doctor {
+struct cw_doctor {
 	struct cw_report report;
 	char *libraries;
 	unsigned usable_gpus; /* a bit for each row of gpus[] */
 	bool has_perf, found_fault;
 };
 
-CW_PRINTF(4, 5)
-static void tell(struct doctor *doctor, enum state state, const char *topic, const char *format,
-                 ...)
+void cw_doctor_tell(struct cw_doctor *doctor, enum cw_doctor_state state, const char *topic,
+                    const char *format, ...)
 {
 	static const char *const words[] = { "ok", "limited", "absent", "FAILED" };
 	static const enum cw_style styles[] = { CW_BOLD, CW_WARNING, CW_DIM, CW_ALARM };
@@ -41,7 +40,7 @@ static void tell(struct doctor *doctor, enum state state, const char *topic, con
 	cw_print(&doctor->report, CW_PLAIN, "%-16s", topic);
 	cw_print_name(&doctor->report, CW_PLAIN, text, 0);
 	cw_print(&doctor->report, CW_PLAIN, "\n");
-	doctor->found_fault |= state == BROKEN;
+	doctor->found_fault |= state == CW_BROKEN;
 	free(text);
 }
 
@@ -55,24 +54,25 @@ static long kernel_setting(const char *name)
 	               : strtol(text, NULL, 10);
 }
 
-static void check_runtime(struct doctor *doctor)
+static void check_runtime(struct cw_doctor *doctor)
 {
 	char *path = cw_format("%s/" CW_RUNTIME_FILE, doctor->libraries);
 
 	if (access(path, R_OK))
-		tell(doctor, BROKEN, "Runtime", "cannot read %s: %s. Install Causeway again", path,
-		     strerror(errno));
+		cw_doctor_tell(doctor, CW_BROKEN, "Runtime",
+		               "cannot read %s: %s. Install Causeway again", path, strerror(errno));
 	else if (strpbrk(path, " :"))
-		tell(doctor, BROKEN, "Runtime",
-		     "%s has a space or colon in it, so it cannot be preloaded. Install Causeway "
-		     "elsewhere",
-		     path);
+		cw_doctor_tell(doctor, CW_BROKEN, "Runtime",
+		               "%s has a space or colon in it, so it cannot be preloaded. Install "
+		               "Causeway "
+		               "elsewhere",
+		               path);
 	else
-		tell(doctor, WORKS, "Runtime", "%s", path);
+		cw_doctor_tell(doctor, CW_WORKS, "Runtime", "%s", path);
 	free(path);
 }
 
-static void check_sampling(struct doctor *doctor)
+static void check_sampling(struct cw_doctor *doctor)
 {
 	int fd = cw_perf_event_open(CW_PERF_THREAD, CW_NS_PER_S);
 	struct timespec tick = { 0, 4 * CW_NS_PER_MS };
@@ -80,40 +80,46 @@ static void check_sampling(struct doctor *doctor)
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	doctor->has_perf = fd >= 0 && !close(fd);
 	if (!doctor->has_perf)
-		tell(doctor, LIMITED, "Perf events",
-		     "not allowed (%s; kernel.perf_event_paranoid is %ld), so timers take the "
-		     "samples. "
-		     "Set that to 2 or less; in a container, allow perf_event_open",
-		     strerror(-fd), kernel_setting("perf_event_paranoid"));
+		cw_doctor_tell(
+			doctor, CW_LIMITED, "Perf events",
+			"not allowed (%s; kernel.perf_event_paranoid is %ld), so timers take the "
+			"samples. "
+			"Set that to 2 or less; in a container, allow perf_event_open",
+			strerror(-fd), kernel_setting("perf_event_paranoid"));
 	else if (cw_kernel_is_at_least(6, 1))
-		tell(doctor, WORKS, "Perf events", "allowed: sampling runs at the full rate");
+		cw_doctor_tell(doctor, CW_WORKS, "Perf events",
+		               "allowed: sampling runs at the full rate");
 	else
-		tell(doctor, WORKS, "Perf events",
-		     "allowed, one for each thread. That way is for kernels before 6.1, and has "
-		     "been tested only on a later one");
-	tell(doctor, cw_kernel_is_at_least(5, 10) ? WORKS : LIMITED, "Timers", "up to %.0f Hz%s",
-	     1e9 / (double)cw_timespec_ns(tick),
-	     cw_kernel_is_at_least(5, 10)
-	             ? ""
-	             : ". Before Linux 5.10 they can, rarely, interrupt a system call");
+		cw_doctor_tell(
+			doctor, CW_WORKS, "Perf events",
+			"allowed, one for each thread. That way is for kernels before 6.1, and has "
+			"been tested only on a later one");
+	cw_doctor_tell(doctor, cw_kernel_is_at_least(5, 10) ? CW_WORKS : CW_LIMITED, "Timers",
+	               "up to %.0f Hz%s", 1e9 / (double)cw_timespec_ns(tick),
+	               cw_kernel_is_at_least(5, 10)
+	                       ? ""
+	                       : ". Before Linux 5.10 they can, rarely, interrupt a system call");
 	if (cw_timebase_can_use_cpu_ticks())
-		tell(doctor, WORKS, "Clock", "the CPU's counter");
+		cw_doctor_tell(doctor, CW_WORKS, "Clock", "the CPU's counter");
 	else
-		tell(doctor, LIMITED, "Clock",
-		     "CLOCK_MONOTONIC, since the kernel does not use the CPU's counter. Regions "
-		     "cost more");
+		cw_doctor_tell(
+			doctor, CW_LIMITED, "Clock",
+			"CLOCK_MONOTONIC, since the kernel does not use the CPU's counter. Regions "
+			"cost more");
 	if (kernel_setting("yama/ptrace_scope") > 1)
-		tell(doctor, LIMITED, "Blocked time",
-		     "--wall gives it no stacks. Set kernel.yama.ptrace_scope to 1 or less");
+		cw_doctor_tell(
+			doctor, CW_LIMITED, "Blocked time",
+			"--wall gives it no stacks. Set kernel.yama.ptrace_scope to 1 or less");
 	else if (access("/proc/self/schedstat", R_OK) || access("/proc/self/syscall", R_OK))
-		tell(doctor, LIMITED, "Blocked time",
-		     "--wall gives it no stacks: /proc has no schedstat or syscall files");
+		cw_doctor_tell(
+			doctor, CW_LIMITED, "Blocked time",
+			"--wall gives it no stacks: /proc has no schedstat or syscall files");
 	else
-		tell(doctor, WORKS, "Blocked time",
-		     "--wall can read the stacks of blocked threads");
+		cw_doctor_tell(doctor, CW_WORKS, "Blocked time",
+		               "--wall can read the stacks of blocked threads");
 }
 
-static void check_libc_symbols(struct doctor *doctor)
+static void check_libc_symbols(struct cw_doctor *doctor)
 {
 	Dl_info libc = { .dli_fname = "" };
 
@@ -123,29 +129,43 @@ static void check_libc_symbols(struct doctor *doctor)
 	struct cw_elf_file debug = cw_elf_open_debug_file(file.elf, libc.dli_fname, NULL);
 
 	if (debug.elf || cw_elf_section(file.elf, ".symtab", NULL))
-		tell(doctor, WORKS, "libc symbols", "found");
+		cw_doctor_tell(doctor, CW_WORKS, "libc symbols", "found");
 	else
-		tell(doctor, LIMITED, "libc symbols",
-		     "its inner functions are named by address. Install libc6-dbg or "
-		     "glibc-debuginfo");
+		cw_doctor_tell(doctor, CW_LIMITED, "libc symbols",
+		               "its inner functions are named by address. Install libc6-dbg or "
+		               "glibc-debuginfo");
 	cw_elf_close(&debug);
 	cw_elf_close(&file);
 }
 
-static void check_frequencies(struct doctor *doctor)
+static void check_frequencies(struct cw_doctor *doctor)
 {
 	cw_frequencies cores = { 0 };
 
 	cw_frequencies_find(&cores, CW_CPU_FOLDER);
 	if (cores.count)
-		tell(doctor, WORKS, "Core frequency",
-		     "readable for %zu cores. Tested only against made-up files, not on real "
-		     "hardware",
-		     cores.count);
+		cw_doctor_tell(
+			doctor, CW_WORKS, "Core frequency",
+			"readable for %zu cores. Tested only against made-up files, not on real "
+			"hardware",
+			cores.count);
 	else
-		tell(doctor, ABSENT, "Core frequency",
-		     "the kernel does not give it, as is usual in a virtual machine");
+		cw_doctor_tell(doctor, CW_ABSENT, "Core frequency",
+		               "the kernel does not give it, as is usual in a virtual machine");
 	cw_vec_free(&cores);
+}
+
+static void check_events(struct cw_doctor *doctor)
+{
+	static struct cw_run_settings settings;
+	struct cw_error error;
+
+	if (cw_choose_events("instructions", &settings, &error))
+		cw_doctor_tell(doctor, CW_ABSENT, "CPU counters",
+		               "--events has only software events here, such as page-faults");
+	else
+		cw_doctor_tell(doctor, CW_WORKS, "CPU counters",
+		               "--events can use them. That has not been run on real hardware");
 }
 
 static const struct {
@@ -157,22 +177,23 @@ static const struct {
 	{ CW_PLUGIN_OPENCL, "OpenCL", "Test of OpenCL" },
 };
 
-static void check_gpus(struct doctor *doctor)
+static void check_gpus(struct cw_doctor *doctor)
 {
-	static const enum state states[] = { [CW_BACKEND_WORKS] = WORKS,
-		                             [CW_BACKEND_LIMITED] = LIMITED,
-		                             [CW_BACKEND_ABSENT] = ABSENT };
+	static const enum cw_doctor_state states[] = { [CW_BACKEND_WORKS] = CW_WORKS,
+		                                       [CW_BACKEND_LIMITED] = CW_LIMITED,
+		                                       [CW_BACKEND_ABSENT] = CW_ABSENT };
 	char text[1024];
 
 	for (size_t i = 0; i < CW_COUNT(gpus); i++) {
-		enum state state = states[cw_gpu_check(gpus[i].plugin, text, sizeof(text))];
+		enum cw_doctor_state state =
+			states[cw_gpu_check(gpus[i].plugin, text, sizeof(text))];
 
-		tell(doctor, state, gpus[i].topic, "%s", text);
-		doctor->usable_gpus |= (unsigned)(state != ABSENT) << i;
+		cw_doctor_tell(doctor, state, gpus[i].topic, "%s", text);
+		doctor->usable_gpus |= (unsigned)(state != CW_ABSENT) << i;
 	}
 }
 
-static void run_selftest(struct doctor *doctor, const char *topic,
+static void run_selftest(struct cw_doctor *doctor, const char *topic,
                          bool (*test)(const char *source, char **verdict), const char *source)
 {
 	char *verdict;
@@ -181,11 +202,11 @@ static void run_selftest(struct doctor *doctor, const char *topic,
 
 	bool passed = test(source, &verdict);
 
-	tell(doctor, passed ? WORKS : BROKEN, topic, "%s", verdict);
+	cw_doctor_tell(doctor, passed ? CW_WORKS : CW_BROKEN, topic, "%s", verdict);
 	free(verdict);
 }
 
-static void run_selftests(struct doctor *doctor)
+static void run_selftests(struct cw_doctor *doctor)
 {
 	if (doctor->has_perf)
 		run_selftest(doctor, "Test of perf", cw_selftest_sampling, "perf");
@@ -203,13 +224,18 @@ int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *a
 		return CW_EXIT_USAGE;
 	}
 
-	struct doctor doctor = { cw_terminal_report(settings, stdout), cw_library_folder() };
+	struct cw_doctor doctor = { cw_terminal_report(settings, stdout), cw_library_folder() };
 
 	doctor.report.columns = 0;
 	check_runtime(&doctor);
 	check_sampling(&doctor);
 	check_libc_symbols(&doctor);
 	check_frequencies(&doctor);
+	check_events(&doctor);
+	if (cw_doctor_openmp)
+		cw_doctor_openmp(&doctor);
+	if (cw_doctor_mpi)
+		cw_doctor_mpi(&doctor);
 	check_gpus(&doctor);
 	if (settings->selftest)
 		run_selftests(&doctor);

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/terminal.h"
+#include "export/sections.h"
 
 static int print_report(const struct cw_settings *settings, const struct cw_profile *profile,
                         struct cw_error *error)
@@ -27,6 +28,8 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 	if (!result && report.tree)
 		result = cw_trees_of_spans(profile, report.span_trees, error);
 	if (!result)
+		result = cw_sections_compute(&report, error);
+	if (!result)
 		(settings->json ? cw_report_json : cw_report_text)(&report);
 	if (!result && (fflush(stdout) || ferror(stdout)))
 		result = cw_fail_errno(error, "cannot write the report");
@@ -35,6 +38,7 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 	free(report.span_trees);
 	cw_vec_free(&steps);
 	cw_gpu_time_free(&gpu_time);
+	cw_sections_free(&report);
 	return result;
 }
 

@@ -3,10 +3,13 @@
 
 #include "analysis/stack_quality.h"
 #include "cli/commands.h"
+#include "cli/events_option.h"
 #include "cli/input.h"
 #include "cli/install.h"
 #include "cli/python_options.h"
 #include "cli/terminal.h"
+#include "export/sections.h"
+#include "format/plugins.h"
 #include "recorder/launch.h"
 
 #define SUMMARY_COLUMNS 120u
@@ -48,6 +51,20 @@ static int add_tool(const char *name, struct cw_run_settings *run, struct cw_err
 	return 0;
 }
 
+static uint32_t plugins_of(uint32_t sources)
+{
+	struct cw_error unused;
+	uint32_t plugins = 0;
+
+	for (unsigned id = 0; id < CW_NR_PLUGINS; id++) {
+		uint32_t source = 0;
+
+		cw_parse_sources(NULL, cw_plugins[id].source, &source, &unused);
+		plugins |= (uint32_t)(sources & source ? 1 : 0) << id;
+	}
+	return plugins;
+}
+
 static int complete_options(struct cw_settings *settings, const struct cw_arguments *arguments,
                             struct cw_error *error)
 {
@@ -61,7 +78,10 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	options->settings.drop_when_full = settings->on_full;
 	options->settings.no_regions = dropped & CW_SOURCE_REGIONS;
 	options->no_metrics = dropped & CW_SOURCE_METRICS;
-	options->dropped_plugins = dropped / CW_SOURCE_FIRST_PLUGIN;
+	options->dropped_plugins = plugins_of(dropped);
+	options->settings.no_openmp = dropped & CW_SOURCE_OPENMP;
+	options->settings.no_mpi = dropped & CW_SOURCE_MPI;
+	options->settings.traces_pthreads = settings->added_sources & CW_SOURCE_PTHREAD;
 	options->settings.all_gpu_calls = settings->gpu_calls;
 	if (dropped & CW_SOURCE_SAMPLER)
 		options->settings.period_ns = 0;
@@ -70,7 +90,8 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	cw_vec_each(tool, &settings->tools)
 		if (add_tool(*tool, &options->settings, error))
 			return -EINVAL;
-	if (cw_complete_python_options(settings, error))
+	if (cw_complete_python_options(settings, error) ||
+	    (options->events && cw_choose_events(options->events, &options->settings, error)))
 		return -EINVAL;
 	return settings->capture ? choose_capture(settings->capture, &options->settings, error) : 0;
 }
@@ -79,16 +100,20 @@ static void summarise(const struct cw_settings *settings, struct cw_opened_input
 {
 	struct cw_report report = cw_terminal_report(settings, stderr);
 	struct cw_profile profile;
+	struct cw_error error;
 
 	cw_profile_compute(&profile, &input->selection, CW_BY_NOTHING);
 	cw_note_poor_stacks(&input->trace, &profile.whole);
 	report.profile = &profile;
+	if (cw_sections_compute(&report, &error))
+		cw_say("%s", error.message);
 	if (!report.columns)
 		report.columns = SUMMARY_COLUMNS;
 	/* In one piece, so that the summaries of a job's ranks do not interleave. */
 	setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
 	cw_report_summary(&report);
 	fflush(stderr);
+	cw_sections_free(&report);
 	cw_profile_free(&profile);
 }
 

@@ -33,9 +33,11 @@ static char *queue_label(const struct cw_trace *trace, const struct cw_track *tr
 char *cw_track_label(const struct cw_trace *trace, uint32_t id, uint32_t lane)
 {
 	const struct cw_track *track = &trace->tracks.items[id];
-	char *label = track->kind == CW_TRACK_QUEUE
-	                      ? queue_label(trace, track)
-	                      : cw_strdup(track->kind == CW_TRACK_RANGES ? "Ranges" : track->name);
+	char *label =
+		track->kind == CW_TRACK_QUEUE
+			? queue_label(trace, track)
+			: cw_strdup(track->kind == CW_TRACK_RANGES && !*track->name ? "Ranges"
+	                                                                            : track->name);
 
 	if (!lane)
 		return label;
@@ -85,7 +87,7 @@ const char *cw_function_module(const struct cw_trace *trace, uint32_t function)
 const char *cw_point_kind_name(enum cw_point_kind kind)
 {
 	static const char *const names[CW_NR_POINT_KINDS] = { "progress", "latency-begin",
-		                                              "latency-end", "mark" };
+		                                              "latency-end", "mark", "note" };
 
 	return names[kind];
 }

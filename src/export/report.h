@@ -14,6 +14,7 @@ struct cw_report {
 	cw_tree *span_trees;                /* with `tree`: as cw_trees_of_spans() gives them */
 	const struct cw_gpu_time *gpu_time; /* but for the summary */
 	const cw_training_steps *steps;     /* likewise */
+	void **sections;                    /* from cw_sections_compute() */
 
 	/* For text only */
 	size_t max_rows; /* 0: all */

@@ -4,6 +4,7 @@
 #include "export/json_parts.h"
 #include "export/labels.h"
 #include "export/report.h"
+#include "export/sections.h"
 #include "export/step_report.h"
 
 #define SCHEMA 1
@@ -76,6 +77,10 @@ static void write_spans(struct cw_json *json, const struct cw_trace *trace,
 		cw_json_uint(json, "p50_ns", cw_distribution_percentile(durations, 50));
 		cw_json_uint(json, "p90_ns", cw_distribution_percentile(durations, 90));
 		cw_json_uint(json, "p99_ns", cw_distribution_percentile(durations, 99));
+		if (name->line) {
+			cw_json_text(json, "file", name->file);
+			cw_json_uint(json, "line", name->line);
+		}
 		cw_json_gpu_span(json, trace, (*span)->bytes, (*span)->shape);
 		cw_json_close(json, '}');
 	}
@@ -168,6 +173,21 @@ static void write_sampling(struct cw_json *json, const struct cw_sampling *sampl
 	cw_json_close(json, '}');
 }
 
+static void write_facts(struct cw_json *json, const struct cw_selection *selection)
+{
+	cw_json_open(json, "facts", '[');
+	cw_vec_each(fact, &selection->trace->facts) {
+		if (!cw_selection_has_process(selection, fact->process))
+			continue;
+		cw_json_open(json, NULL, '{');
+		cw_json_int(json, "pid", selection->trace->processes.items[fact->process].pid);
+		cw_json_text(json, "key", fact->key);
+		cw_json_text(json, "text", fact->text);
+		cw_json_close(json, '}');
+	}
+	cw_json_close(json, ']');
+}
+
 static void write_empty_list(struct cw_json *json, const char *key)
 {
 	cw_json_open(json, key, '[');
@@ -196,6 +216,8 @@ void cw_report_json(const struct cw_report *report)
 	            report->tree && !profile->grouping ? report->span_trees : NULL);
 	write_counters(&json, profile);
 	cw_json_gpu(&json, report);
+	cw_sections_json(&json, report);
+	write_facts(&json, profile->selection);
 	cw_json_steps(&json, report);
 	cw_json_open(&json, "groups", '[');
 	for (size_t i = 0; i < profile->groups.count; i++) {

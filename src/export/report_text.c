@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "export/gpu_report.h"
 #include "export/labels.h"
+#include "export/sections.h"
 #include "export/step_report.h"
 #include "export/text_parts.h"
 
@@ -160,6 +161,7 @@ void cw_report_text(const struct cw_report *report)
 	if (!report->profile->grouping)
 		cw_print_gpu_time(report);
 	cw_print_steps(report);
+	cw_sections_print(report);
 	if (!report->tree && !report->lines && !report->profile->grouping)
 		print_counters(report);
 }

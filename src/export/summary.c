@@ -1,6 +1,7 @@
 /* About twenty lines after a run: where the time went, and the command to try next. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "export/sections.h"
 #include "export/text_parts.h"
 
 #define MAX_PROBLEMS 3u
@@ -69,5 +70,6 @@ void cw_report_summary(const struct cw_report *report)
 	part.max_rows = MAX_SPAN_ROWS;
 	cw_print_spans(&part, whole, false);
 	cw_print_spans(&part, whole, true);
+	cw_sections_print(&part);
 	print_next_steps(report);
 }

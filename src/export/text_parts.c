@@ -95,9 +95,11 @@ void cw_print_overview(const struct cw_report *report)
 		}
 	}
 	cw_print_name(report, CW_BOLD, trace->command, 0);
-	cw_print(report, CW_PLAIN, "\n%s elapsed, %s of CPU (%.1f cores), %s %s, %s %s",
-	         cw_text_duration(trace->wall_ns).text, cw_text_duration(cpu_ns).text,
-	         cw_percent(cpu_ns, trace->wall_ns) / 100, cw_text_count(nr_processes).text,
+	cw_print(report, CW_PLAIN, "\n%s elapsed, ", cw_text_duration(trace->wall_ns).text);
+	if (!trace->is_imported)
+		cw_print(report, CW_PLAIN, "%s of CPU (%.1f cores), ",
+		         cw_text_duration(cpu_ns).text, cw_percent(cpu_ns, trace->wall_ns) / 100);
+	cw_print(report, CW_PLAIN, "%s %s, %s %s", cw_text_count(nr_processes).text,
 	         cw_text_plural(nr_processes, "process", "processes"),
 	         cw_text_count(nr_threads).text, cw_text_plural(nr_threads, "thread", "threads"));
 	if (status > 0)
@@ -108,7 +110,8 @@ void cw_print_overview(const struct cw_report *report)
 	if (selection->is_partial)
 		cw_print(report, CW_PLAIN, "Showing only the chosen part: %s\n",
 		         cw_text_duration(selection->wall_ns).text);
-	print_sampling(report, &trace->sampling);
+	if (!trace->is_imported)
+		print_sampling(report, &trace->sampling);
 }
 
 void cw_print_problems(const struct cw_report *report, size_t max_count)

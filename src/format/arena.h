@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "base/cpu.h"
+#include "format/events.h"
 #include "format/python_settings.h"
 #include "format/vocabulary.h"
 
@@ -43,6 +44,9 @@ struct cw_run_settings {
 	bool use_cpu_ticks; /* else CLOCK_MONOTONIC */
 	bool no_regions;
 	bool launch_stacks, all_gpu_calls;
+	bool no_openmp, no_mpi, traces_pthreads;
+	uint32_t nr_events;
+	struct cw_event events[CW_MAX_EVENTS];
 	struct cw_python_settings python;
 	char capture_name[1024];
 	char tools[2048]; /* a line for each one's path */

@@ -16,6 +16,8 @@
 #define CW_RUN_VALUE_CHARS (CW_SOCKET_NAME_CHARS + CW_TOKEN_CHARS + 1)
 
 #define CW_RUNTIME_FILE "libcauseway-runtime.so"
+/* The same, and it also stands in for the functions that --trace pthread traces. */
+#define CW_PTHREAD_RUNTIME_FILE "libcauseway-runtime-pthread.so"
 
 enum cw_request_kind {
 	/* The reply holds the arena's size in pages, and its descriptor. */

@@ -55,3 +55,22 @@ int cw_perf_event_open(enum cw_perf_scope scope, uint64_t period_ns)
 	}
 	return (int)cw_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
+
+int cw_perf_counter_open(const struct cw_event *event, uint32_t index)
+{
+	struct perf_event_attr attributes = {
+		.size = sizeof(attributes),
+		.type = event->type,
+		.config = event->config,
+		.sample_period = event->period,
+		.exclude_kernel = !event->is_in_kernel,
+		.exclude_hv = 1,
+		/* Otherwise it could take turns with others, and count only a part. */
+		.pinned = event->type != PERF_TYPE_SOFTWARE,
+		.sigtrap = event->period != 0,
+		.remove_on_exec = event->period != 0,
+		.sig_data = event->period ? CW_SIGNAL_COOKIE + 1 + index : 0,
+	};
+
+	return (int)cw_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}

@@ -1,7 +1,7 @@
 /* The perf event that drives sampling. The runtime opens it; `run` and `doctor` try it first. */
 #pragma once
 
-#include "base/compiler.h"
+#include "format/events.h"
 
 /* Comes back in each signal, and tells ours from the program's own. */
 #define CW_SIGNAL_COOKIE UINT64_C(0x7961776573756163)
@@ -15,5 +15,8 @@ enum cw_perf_scope {
 
 /* Fires every `period_ns` of CPU time, if in user mode. Returns a descriptor or -errno. */
 int cw_perf_event_open(enum cw_perf_scope scope, uint64_t period_ns);
+/* One of --events, for the calling thread. If it has a period, its signals bring the cookie plus 1
+ * + `index`. */
+int cw_perf_counter_open(const struct cw_event *event, uint32_t index);
 /* Whether the running kernel is that version or later. */
 bool cw_kernel_is_at_least(unsigned major, unsigned minor);

@@ -46,6 +46,7 @@ enum cw_entry_kind {
 	CW_ENTRY_SHAPE = 14,
 	CW_ENTRY_CODE_OBJECT = 15,
 	CW_ENTRY_RANK = 16,
+	CW_ENTRY_FACT = 17,
 
 	CW_ENTRY_SPANS = 32,
 	CW_ENTRY_SAMPLES = 33,
@@ -55,6 +56,7 @@ enum cw_entry_kind {
 	CW_ENTRY_OPERATIONS = 37,
 	CW_ENTRY_WAITS = 38,
 	CW_ENTRY_CALLS = 39,
+	CW_ENTRY_NOTES = 40,
 };
 
 /* The steps of a SPANS or CALLS entry. */

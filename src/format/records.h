@@ -52,6 +52,7 @@ enum cw_record_kind {
 	CW_RECORD_BACKEND,
 	CW_RECORD_AGENT,
 	CW_RECORD_CODE_OBJECT,
+	CW_RECORD_FACT,
 	CW_RECORD_PYTHON,
 	CW_RECORD_PYTHON_SITE,
 	CW_RECORD_RANK,
@@ -70,6 +71,10 @@ enum cw_record_kind {
 	CW_RECORD_OPERATION,
 	CW_RECORD_WAIT,
 	CW_RECORD_ALLOCATION,
+	CW_RECORD_VALUES,
+	CW_RECORD_NOTE,
+	CW_RECORD_FINISHED_RANGE,
+	CW_RECORD_EVENT_SAMPLE,
 	CW_RECORD_TASK,
 	CW_NR_RECORD_KINDS,
 };
@@ -100,6 +105,8 @@ struct cw_record_image {
  * FORK: that image is about to appear. MODULE_GONE: that module is unloaded. BACKEND: that enum
  * cw_gpu_backend has started. STACK: the frames that follow, leaf first, are now in that slot.
  * RANK: the process has that rank in its job.
+ * FACT: the text that follows is what that name says. VALUES: 64-bit numbers follow for the
+ * innermost open span, and that name lists their keys. EVENT_SAMPLE: frames follow, of that event.
  */
 struct cw_record_id {
 	struct cw_record head;
@@ -143,6 +150,11 @@ struct cw_record_holding {
 	struct cw_record head;
 	uint8_t holds;
 };
+
+/* In a name's category: its text begins with a frame in hexadecimal, whose function completes it.
+ */
+#define CW_NAME_HAS_SITE 0x100u
+#define CW_SITE_DIGITS 16u
 
 /* Then the text. */
 struct cw_record_name {
@@ -236,6 +248,20 @@ struct cw_record_python_site {
 	struct cw_record head;
 	uint64_t frame;
 	uint32_t line;
+};
+
+/* These two are followed by numbers, as VALUES is. */
+struct cw_record_note {
+	struct cw_record head;
+	uint32_t name, keys;
+	uint32_t stack_slot; /* plus 1, or 0 */
+};
+
+struct cw_record_finished_range {
+	struct cw_record head;
+	uint64_t start_ns, end_ns; /* CLOCK_MONOTONIC */
+	uint64_t correlation;
+	uint32_t track, name, keys; /* all names */
 };
 
 /* The records of GPUs follow causeway/gpu.h, with ids in place of pointers. */

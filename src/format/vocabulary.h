@@ -33,6 +33,7 @@ enum cw_point_kind {
 	CW_POINT_LATENCY_BEGIN,
 	CW_POINT_LATENCY_END,
 	CW_POINT_MARK,
+	CW_POINT_NOTE, /* for one analysis, and shown nowhere else */
 	CW_NR_POINT_KINDS,
 };
 
@@ -69,11 +70,14 @@ enum cw_value_type {
 	CW_VALUE_TEXT,
 	CW_VALUE_INTEGER, /* a zigzag varint */
 	CW_VALUE_REAL,    /* a little-endian double */
-	CW_VALUE_CALL,    /* only in recordings: what a call of a GPU's API has beside its times */
+	/* Only in recordings: */
+	CW_VALUE_CALL, /* a span's correlation, stack and bytes */
+	CW_VALUE_ROW,  /* a name that lists keys, then an integer for each */
 };
 
 #define CW_MAX_NAME_BYTES 16384u
 #define CW_MAX_ANNOTATION_BYTES 16384u
+#define CW_MAX_VALUES 16u
 /* Spans nested deeper on one thread are counted as dropped. */
 #define CW_MAX_SPAN_DEPTH (1u << 20)
 /* A deeper stack keeps this many frames from each end. */

@@ -14,14 +14,16 @@
 #define DELETED " (deleted)"
 #define CHUNK_BYTES (4u << 20)
 
-uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const char *text)
+static uint32_t name_id(struct cw_catalog *catalog, uint32_t category, const char *text,
+                        uint32_t location)
 {
 	cw_buf *body = &catalog->body;
 	bool is_new;
 
-	/* The key is the category's byte, then the text. */
+	/* The key is the category's byte, the text with its NUL, then the location. */
 	cw_vec_push(body, (uint8_t)category);
-	cw_buf_append(body, text, strlen(text));
+	cw_buf_append(body, text, strlen(text) + 1);
+	cw_buf_varint(body, location);
 
 	uint32_t id = cw_intern_bytes(&catalog->names, body->items, body->count, &is_new);
 
@@ -30,9 +32,16 @@ uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const ch
 		cw_buf_varint(body, id);
 		cw_buf_varint(body, category);
 		cw_buf_text(body, text);
+		if (location)
+			cw_buf_varint(body, location);
 		cw_entry_append(&catalog->entries, CW_ENTRY_NAME, body);
 	}
 	return id;
+}
+
+uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const char *text)
+{
+	return name_id(catalog, category, text, 0);
 }
 
 const char *cw_catalog_name_text(const struct cw_catalog *catalog, uint32_t name)
@@ -190,6 +199,12 @@ void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const cha
 {
 	cw_symbolizer_dictate(catalog->symbolizer, location_id(catalog, frame),
 	                      catalog->modules.items[cw_frame_module(frame) - 1], function, line);
+}
+
+uint32_t cw_catalog_site_name(struct cw_catalog *catalog, uint32_t category, const char *event,
+                              uint64_t frame)
+{
+	return name_id(catalog, category, event, location_id(catalog, frame));
 }
 
 uint32_t cw_catalog_stack(struct cw_catalog *catalog, uint32_t parent, uint64_t frame)

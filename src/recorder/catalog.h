@@ -25,6 +25,9 @@ struct cw_catalog {
 };
 
 uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const char *text);
+/* One that readers complete with the function at that frame. */
+uint32_t cw_catalog_site_name(struct cw_catalog *catalog, uint32_t category, const char *event,
+                              uint64_t frame);
 const char *cw_catalog_name_text(const struct cw_catalog *catalog, uint32_t name);
 /* Gives the track an id if it has none. Putting it again replaces what was said before. */
 uint32_t cw_catalog_put_track(struct cw_catalog *catalog, struct cw_track_description *track);

@@ -34,6 +34,8 @@ struct cw_decoded {
 		struct cw_record_operation operation;
 		struct cw_record_wait wait;
 		struct cw_record_allocation allocation;
+		struct cw_record_note note;
+		struct cw_record_finished_range finished_range;
 	};
 	const uint8_t *tail; /* still in the arena */
 	size_t tail_size;
@@ -50,5 +52,7 @@ bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
 /* Returns how many words it took; 0 if the first makes no sense. */
 size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread,
                      struct cw_span_encoder *lane, const uint64_t *words, size_t count);
+/* One of the runtime's frames, as the catalog takes them. */
+uint64_t cw_catalog_frame(const struct cw_recorder *recorder, uint64_t frame);
 /* Ends the image's ranges that are still open. */
 void cw_close_ranges(struct cw_recorder *recorder, struct cw_task_image *image);

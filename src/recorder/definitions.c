@@ -6,6 +6,7 @@
 #include "recorder/plugins.h"
 #include "recorder/python_sites.h"
 #include "recorder/server.h"
+#include "recorder/values.h"
 
 /* Ids come from a counter in the arena. One further ahead than this was scribbled. */
 #define MAX_ID_LEAP (1u << 20)
@@ -190,10 +191,25 @@ static void take_sampler(struct cw_recorder *recorder, struct cw_task_image *ima
 			strerror(record->perf_errno));
 }
 
+static uint32_t add_name(struct cw_recorder *recorder, uint32_t category, char *text)
+{
+	if (!(category & CW_NAME_HAS_SITE))
+		return cw_catalog_name(&recorder->catalog, category, text);
+
+	char *digits = cw_strndup(text, CW_SITE_DIGITS);
+	uint32_t id = cw_catalog_site_name(&recorder->catalog, category ^ CW_NAME_HAS_SITE,
+	                                   text + strlen(digits),
+	                                   cw_catalog_frame(recorder, strtoull(digits, NULL, 16)));
+
+	free(digits);
+	return id;
+}
+
 static bool take_name(struct cw_recorder *recorder, const struct cw_decoded *record)
 {
 	if (record->name.id > recorder->names.count + MAX_ID_LEAP ||
-	    record->name.category >= CW_NR_CATEGORIES || record->tail_size > CW_MAX_NAME_BYTES)
+	    (record->name.category & ~CW_NAME_HAS_SITE) >= CW_NR_CATEGORIES ||
+	    record->tail_size > CW_MAX_NAME_BYTES)
 		return false;
 
 	char *text = tail_text(record);
@@ -201,7 +217,7 @@ static bool take_name(struct cw_recorder *recorder, const struct cw_decoded *rec
 	if (record->name.category == CW_CATEGORY_KERNEL)
 		replace_text(&text, cw_demangle(text));
 	*cw_vec_at(&recorder->names, record->name.id) =
-		cw_catalog_name(&recorder->catalog, record->name.category, text);
+		add_name(recorder, record->name.category, text);
 	free(text);
 	return true;
 }
@@ -332,6 +348,8 @@ bool cw_take_definition(struct cw_recorder *recorder, uint32_t id, const struct 
 		return cw_take_agent(recorder, image, &record->agent);
 	case CW_RECORD_CODE_OBJECT:
 		return cw_take_code_object(recorder, image, record);
+	case CW_RECORD_FACT:
+		return cw_take_fact(recorder, image->process, record);
 	case CW_RECORD_RANK:
 		cw_process_note_rank(recorder, image->process, record->id.id);
 		return true;

@@ -37,6 +37,11 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_OPERATION] = sizeof(struct cw_record_operation),
 	[CW_RECORD_WAIT] = sizeof(struct cw_record_wait),
 	[CW_RECORD_ALLOCATION] = sizeof(struct cw_record_allocation),
+	[CW_RECORD_FACT] = sizeof(struct cw_record_id),
+	[CW_RECORD_VALUES] = sizeof(struct cw_record_id),
+	[CW_RECORD_NOTE] = sizeof(struct cw_record_note),
+	[CW_RECORD_FINISHED_RANGE] = sizeof(struct cw_record_finished_range),
+	[CW_RECORD_EVENT_SAMPLE] = sizeof(struct cw_record_id),
 	[CW_RECORD_TASK] = sizeof(struct cw_record_task),
 };
 

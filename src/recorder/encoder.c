@@ -44,6 +44,17 @@ void cw_encode_point(struct cw_encoder *encoder, uint32_t track, uint64_t ns, ui
 	cw_buf_varint(body, kind);
 }
 
+void cw_encode_note(struct cw_encoder *encoder, uint32_t track, uint64_t ns, uint32_t name,
+                    uint32_t stack, const cw_buf *annotations)
+{
+	cw_buf *body = begin_event(encoder, &encoder->notes, track, ns);
+
+	cw_buf_varint(body, name);
+	cw_buf_varint(body, stack);
+	cw_buf_blob(body, annotations->items, annotations->count);
+	encoder->nr_bytes += annotations->count;
+}
+
 void cw_encode_range(struct cw_encoder *encoder, uint32_t track, uint64_t start_ns, uint64_t end_ns,
                      uint32_t name, const cw_buf *annotations)
 {
@@ -121,6 +132,7 @@ uint64_t cw_encoder_flush(struct cw_encoder *encoder, struct cw_writer *writer)
 	finish_series(encoder, CW_ENTRY_RANGES, &encoder->ranges);
 	finish_series(encoder, CW_ENTRY_OPERATIONS, &encoder->operations);
 	finish_series(encoder, CW_ENTRY_WAITS, &encoder->waits);
+	finish_series(encoder, CW_ENTRY_NOTES, &encoder->notes);
 	encoder->nr_bytes = encoder->nr_events = 0;
 	return cw_writer_put(writer, CW_CHUNK_EVENTS, &encoder->entries) ? 0 : nr_events;
 }

@@ -20,7 +20,7 @@ struct cw_series {
 struct cw_encoder {
 	cw_buf entries, body;
 	CW_VEC(struct cw_pending *) pending;
-	struct cw_series counters, points, ranges, operations, waits;
+	struct cw_series counters, points, ranges, operations, waits, notes;
 	size_t nr_bytes;    /* roughly */
 	uint64_t nr_events; /* of those that the user asked for, in case the chunk is dropped */
 };
@@ -30,6 +30,8 @@ void cw_encode_counter(struct cw_encoder *encoder, uint32_t track, uint64_t ns, 
 void cw_encode_metric(struct cw_encoder *encoder, uint32_t track, uint64_t ns, uint64_t value);
 void cw_encode_point(struct cw_encoder *encoder, uint32_t track, uint64_t ns, uint32_t name,
                      enum cw_point_kind kind);
+void cw_encode_note(struct cw_encoder *encoder, uint32_t track, uint64_t ns, uint32_t name,
+                    uint32_t stack, const cw_buf *annotations);
 /* A span that need not nest. */
 void cw_encode_range(struct cw_encoder *encoder, uint32_t track, uint64_t start_ns, uint64_t end_ns,
                      uint32_t name, const cw_buf *annotations);

@@ -1,6 +1,7 @@
 /* The records of a thread's streams. */
 #include "recorder/call_tracks.h"
 #include "recorder/devices.h"
+#include "recorder/values.h"
 
 /* The end of a range may be read before its beginning, since another thread may write it. */
 struct half_range {
@@ -25,7 +26,7 @@ size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread
 	return 1;
 }
 
-static uint64_t catalog_frame(const struct cw_recorder *recorder, uint64_t frame)
+uint64_t cw_catalog_frame(const struct cw_recorder *recorder, uint64_t frame)
 {
 	uint32_t module = cw_recorder_id(&recorder->modules, cw_frame_module(frame));
 
@@ -46,7 +47,7 @@ static uint32_t intern_stack(struct cw_recorder *recorder, struct cw_task_thread
 		if (depth >= thread->last_stack.count ||
 		    thread->last_stack.items[depth].frame != frame) {
 			stack = cw_catalog_stack(&recorder->catalog, stack,
-			                         catalog_frame(recorder, frame));
+			                         cw_catalog_frame(recorder, frame));
 			thread->last_stack.count = depth;
 			cw_vec_push(&thread->last_stack, (struct cw_known_frame){ frame, stack });
 		}
@@ -106,7 +107,7 @@ static bool take_counter(struct cw_recorder *recorder, struct cw_task_process *p
 
 	cw_encode_counter(
 		&recorder->encoder,
-		cw_catalog_find_track(&recorder->catalog, &process->counter_tracks, name, &track),
+		cw_catalog_find_track(&recorder->catalog, &process->named_tracks, name, &track),
 		record->ns, record->counter.value);
 	return true;
 }
@@ -179,22 +180,22 @@ static bool take_stack(struct cw_recorder *recorder, struct cw_task_thread *thre
 	if (count > CW_MAX_STACK_FRAMES || record->id.id >= CW_NR_STACK_SLOTS)
 		return false;
 	if (!recorder->writer.is_full)
-		*cw_vec_at(&thread->launch_stacks, record->id.id + 1) =
+		*cw_vec_at(&thread->call_stacks, record->id.id + 1) =
 			intern_stack(recorder, thread, (const uint64_t *)record->tail, count);
 	return true;
 }
 
-/* It rides along as an annotation with no key, which readers of plain spans skip. */
-static void take_call(const struct cw_task_thread *thread, struct cw_span_encoder *lane,
-                      const struct cw_record_call *call)
+static bool take_event_sample(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                              const struct cw_decoded *record)
 {
-	uint8_t bytes[3 + 3 * CW_VARINT_MAX_BYTES] = { 0, CW_VALUE_CALL }, *end = bytes + 3;
+	size_t count = record->tail_size / sizeof(uint64_t);
 
-	end = cw_varint_put(end, call->correlation);
-	end = cw_varint_put(end, cw_recorder_id(&thread->launch_stacks, call->stack_slot));
-	end = cw_varint_put(end, call->bytes);
-	bytes[2] = (uint8_t)(end - bytes - 3);
-	cw_encode_span_annotations(lane, bytes, (size_t)(end - bytes));
+	return count <= CW_MAX_STACK_FRAMES &&
+	       cw_take_event_sample(recorder, thread, record,
+	                            recorder->writer.is_full
+	                                    ? 0
+	                                    : intern_stack(recorder, thread,
+	                                                   (const uint64_t *)record->tail, count));
 }
 
 bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
@@ -229,8 +230,16 @@ bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
 	case CW_RECORD_STACK:
 		return take_stack(recorder, thread, record);
 	case CW_RECORD_CALL:
-		take_call(thread, lane, &record->call);
+		cw_take_call(thread, lane, &record->call);
 		return true;
+	case CW_RECORD_VALUES:
+		return cw_take_values(recorder, lane, record);
+	case CW_RECORD_NOTE:
+		return cw_take_note(recorder, thread, record);
+	case CW_RECORD_FINISHED_RANGE:
+		return cw_take_finished_range(recorder, thread->image->process, record);
+	case CW_RECORD_EVENT_SAMPLE:
+		return take_event_sample(recorder, thread, record);
 	case CW_RECORD_OPERATION:
 		return cw_take_operation(recorder, thread->image, &record->operation);
 	case CW_RECORD_WAIT:

@@ -14,7 +14,8 @@ struct cw_run_options {
 	uint64_t grace_ns;
 	uint64_t max_bytes;       /* 0: no cap */
 	uint32_t dropped_plugins; /* a bit for each enum cw_plugin_id */
-	bool overwrite, paused, no_metrics;
+	bool overwrite, paused, no_metrics, use_libomp;
+	const char *events;
 	bool is_for_script; /* our parent is the program */
 	const char *python_label;
 	cw_text_vec python_patterns[CW_NR_PYTHON_PATTERN_LISTS];

@@ -10,6 +10,8 @@ static char *find_obstacle(const struct cw_plugin *plugin, const char *path)
 
 	if (!plugin->list_end && theirs && *theirs && !cw_text_ends_with(theirs, plugin->file))
 		return cw_format("another tool has set %s. Unset it", plugin->variable);
+	if (plugin->rival && getenv(plugin->rival))
+		return cw_format("another tool has set %s. Unset it", plugin->rival);
 	if (access(path, R_OK))
 		return cw_format(
 			"this build lacks %s. Build again with the vendor's headers installed",
@@ -58,7 +60,7 @@ void cw_plugins_note_module(struct cw_recorder *recorder, const char *path)
 {
 	for (unsigned id = 0; id < CW_NR_PLUGINS; id++)
 		if (cw_plugins[id].library &&
-		    cw_text_starts_with(cw_text_basename(path), cw_plugins[id].library))
+		    strstr(cw_text_basename(path), cw_plugins[id].library))
 			recorder->totals.vendor_libraries |= 1u << id;
 }
 
@@ -81,8 +83,8 @@ void cw_plugins_explain(struct cw_recorder *recorder)
 			continue;
 		if (obstacle)
 			cw_catalog_problem(&recorder->catalog, true,
-			                   "GPU work was not recorded: %s, or use --no-trace %s",
-			                   obstacle, cw_plugins[id].source);
+			                   "%s was not recorded: %s, or use --no-trace %s",
+			                   cw_plugins[id].subject, obstacle, cw_plugins[id].source);
 		/* Many programs are linked with a library that they never call. */
 		else if (recorder->session.plugins[id].path && needs[id].need &&
 		         !(totals->started_backends >> needs[id].backend & 1))

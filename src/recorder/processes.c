@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "binary/program.h"
 #include "recorder/decode.h"
 #include "recorder/metrics.h"
@@ -137,7 +138,7 @@ static void retire_process(struct cw_recorder *recorder, struct cw_task_process 
 	cw_reconcile_cpu_time(recorder, process);
 	cw_metrics_finish(recorder, process);
 	cw_vec_free(&process->pauses);
-	cw_map_free(&process->counter_tracks);
+	cw_map_free(&process->named_tracks);
 	cw_map_free(&process->queue_tracks);
 	cw_vec_push(&recorder->tasks.ended, process);
 }
@@ -186,9 +187,14 @@ static void explain_absence(struct cw_recorder *recorder, const struct cw_task_p
 	char *path = cw_program_find(process->awaited_program);
 	const char *obstacle = path ? cw_program_obstacle(path) : NULL;
 
+	/* Python and Triton ask it where libraries are, and it has no time to speak of. */
+	bool is_slight =
+		cw_text_starts_with(cw_text_basename(process->awaited_program), "ldconfig") &&
+		process->id != 1;
+
 	/* One that was killed while it started had done nothing yet. */
 	if (obstacle || process->status <= 128 || process->usage.cpu_ns > 50 * CW_NS_PER_MS)
-		cw_catalog_problem(&recorder->catalog, true, "%s was not profiled: %s",
+		cw_catalog_problem(&recorder->catalog, !is_slight, "%s was not profiled: %s",
 		                   process->awaited_program,
 		                   obstacle ? obstacle
 		                            : "it failed to start, or could not reach the "

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/perf_event.h"
+#include "recorder/openmp.h"
 #include "recorder/plugins.h"
 
 static int check_machine(const char *runtime, const struct cw_run_settings *settings,
@@ -35,7 +36,9 @@ static int check_machine(const char *runtime, const struct cw_run_settings *sett
 
 char *cw_check_machine(const struct cw_run_options *options, struct cw_error *error)
 {
-	char *runtime = cw_format("%s/" CW_RUNTIME_FILE, options->library_folder);
+	char *runtime = cw_format("%s/%s", options->library_folder,
+	                          options->settings.traces_pthreads ? CW_PTHREAD_RUNTIME_FILE
+	                                                            : CW_RUNTIME_FILE);
 
 	if (!check_machine(runtime, &options->settings, error))
 		return runtime;
@@ -54,6 +57,7 @@ void cw_set_run_variables(const struct cw_session *session, const char *runtime)
 	free(preload);
 	setenv(CW_RUN_VARIABLE, session->run_value, 1);
 	cw_plugins_set_variables(session);
+	cw_openmp_prepare_launch(session);
 }
 
 static _Noreturn void become_recorder(struct cw_session *session, int launcher_fd)

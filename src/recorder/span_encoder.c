@@ -151,10 +151,11 @@ size_t cw_encode_span_words(struct cw_encoder *encoder, struct cw_span_encoder *
 
 void cw_encode_span_annotations(struct cw_span_encoder *spans, const void *annotations, size_t size)
 {
-	if (!spans->open.count || cw_vec_last(&spans->open)->annotation_bytes)
+	if (!spans->open.count ||
+	    cw_vec_last(&spans->open)->annotation_bytes > 2 * CW_MAX_ANNOTATION_BYTES)
 		return;
 	cw_buf_append(&spans->open_annotations, annotations, size);
-	cw_vec_last(&spans->open)->annotation_bytes = (uint32_t)size;
+	cw_vec_last(&spans->open)->annotation_bytes += (uint32_t)size;
 }
 
 void cw_encode_span_abandon(struct cw_encoder *encoder, struct cw_span_encoder *spans)

@@ -68,7 +68,7 @@ struct cw_task_thread {
 	struct cw_sample_encoder samples;
 	CW_VEC(struct cw_known_frame) last_stack; /* root first */
 	uint32_t last_kernel_stack;
-	cw_u32_vec launch_stacks; /* by slot */
+	cw_u32_vec call_stacks; /* by slot */
 	struct cw_blocked_time blocked;
 };
 
@@ -111,7 +111,7 @@ struct cw_task_process {
 
 	struct cw_track_description main_track;
 	uint32_t range_track;
-	struct cw_map counter_tracks, queue_tracks;
+	struct cw_map named_tracks, queue_tracks;
 
 	uint64_t kernel_start_time; /* tells it from a later process with the same pid */
 	uint64_t ended_switches, polled_ns, polled_cpu_ns;

@@ -112,7 +112,7 @@ void cw_thread_retire(struct cw_recorder *recorder, struct cw_task_thread *threa
 	image->threads.items[thread->place] = last;
 	cw_map_remove(&recorder->tasks.threads, thread->id);
 	cw_vec_free(&thread->last_stack);
-	cw_vec_free(&thread->launch_stacks);
+	cw_vec_free(&thread->call_stacks);
 	free(thread);
 }
 

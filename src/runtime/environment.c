@@ -32,17 +32,38 @@ static const char *find_value(char *const *envp, const char *prefix)
 	return found;
 }
 
-static const char *plugin_value(char *const *envp, unsigned id)
+static const char *variable_value(char *const *envp, const char *variable)
 {
 	char prefix[64];
 
-	stpcpy(stpcpy(prefix, cw_plugins[id].variable), "=");
+	stpcpy(stpcpy(prefix, variable), "=");
 	return find_value(envp, prefix);
+}
+
+static bool has_rival(char *const *envp, unsigned id)
+{
+	return cw_plugins[id].rival && variable_value(envp, cw_plugins[id].rival);
 }
 
 static bool lacks_plugin(char *const *envp, unsigned id)
 {
-	return *plugin_entries[id] && !plugin_value(envp, id);
+	return *plugin_entries[id] && !variable_value(envp, cw_plugins[id].variable) &&
+	       !has_rival(envp, id);
+}
+
+static void keep_plugin(char *const *envp, unsigned id)
+{
+	const struct cw_plugin *plugin = &cw_plugins[id];
+	const char *value = variable_value(envp, plugin->variable);
+
+	if (!value || !strstr(value, plugin->file) || strlen(value) >= PATH_MAX)
+		return;
+	/* A job script has set its own tool. Ours is renamed in place, as entries cannot be
+	 * removed. */
+	if (has_rival(envp, id))
+		((char *)value)[-2] = '_';
+	else
+		stpcpy(stpcpy(stpcpy(plugin_entries[id], plugin->variable), "="), value);
 }
 
 bool cw_environment_read(char *const *envp)
@@ -55,13 +76,8 @@ bool cw_environment_read(char *const *envp)
 	library = self.dli_fname;
 	memcpy(cw_runtime.run_value, run, CW_RUN_VALUE_CHARS);
 	cw_runtime.paused = run[CW_RUN_VALUE_CHARS - 1] == '1';
-	for (unsigned id = 0; id < CW_NR_PLUGINS; id++) {
-		const char *value = plugin_value(envp, id);
-
-		if (value && strstr(value, cw_plugins[id].file) && strlen(value) < PATH_MAX)
-			stpcpy(stpcpy(stpcpy(plugin_entries[id], cw_plugins[id].variable), "="),
-			       value);
-	}
+	for (unsigned id = 0; id < CW_NR_PLUGINS; id++)
+		keep_plugin(envp, id);
 	return true;
 }
 

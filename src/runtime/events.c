@@ -173,6 +173,26 @@ void cw_span_enter_annotated(enum cw_category category, const char *text, const 
 	cw_lane_release(lane);
 }
 
+void cw_span_enter_by_id_slowly(uint32_t name)
+{
+	struct cw_lane *lane = cw_lane_claim();
+
+	if (!lane)
+		return;
+
+	bool has_room = has_room_for_span(lane), is_wanted = cw_gate_is_open();
+
+	if (is_wanted && !(has_room && name))
+		cw_count_dropped(1);
+	if (has_room)
+		lane->open_spans[lane->depth] =
+			is_wanted && name && cw_lane_put_word(lane, CW_WORD_ENTER, name)
+				? CW_SPAN_RECORDED
+				: 0;
+	lane->depth++;
+	cw_lane_release(lane);
+}
+
 void cw_span_leave_slowly(void)
 {
 	struct cw_lane *lane = cw_lane_claim();

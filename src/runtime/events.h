@@ -48,6 +48,12 @@ CW_INLINE const struct cw_name *cw_lane_cached_name(struct cw_lane *lane, enum c
 	return NULL;
 }
 
+CW_INLINE bool cw_lane_innermost_is_recorded(const struct cw_lane *lane)
+{
+	return lane->depth - 1 < lane->capacity &&
+	       lane->open_spans[lane->depth - 1] & CW_SPAN_RECORDED;
+}
+
 /* NULL if there is no room for a new name. */
 const struct cw_name *cw_lane_name(struct cw_lane *lane, enum cw_category category,
                                    const char *text);
@@ -83,27 +89,46 @@ void cw_moment(const char *text, enum cw_point_kind kind, const double *value);
 void cw_span_enter_annotated(enum cw_category category, const char *text, const void *annotations,
                              size_t size);
 void cw_span_leave_slowly(void);
+void cw_span_enter_by_id_slowly(uint32_t name);
 
-CW_INLINE void cw_span_enter(enum cw_category category, const char *text)
+/* The thread's first lane, claimed, if nothing unusual stands in a span's way; or NULL. */
+CW_INLINE struct cw_lane *cw_lane_claim_quickly(void)
 {
 	struct cw_thread *thread = cw_self;
 
-	if (cw_likely(thread && !thread->lanes[0].busy && cw_gate_is_wide_open())) {
-		struct cw_lane *lane = &thread->lanes[0];
+	if (cw_unlikely(!thread || thread->lanes[0].busy || !cw_gate_is_wide_open()))
+		return NULL;
+	cw_lane_mark_busy(thread->lanes);
+	return thread->lanes;
+}
 
-		cw_lane_mark_busy(lane);
+/* Releases the lane. False if the span needs the slow way. */
+CW_INLINE bool cw_lane_try_enter(struct cw_lane *lane, uint32_t name)
+{
+	bool is_done =
+		name && lane->depth < lane->capacity && cw_lane_try_word(lane, CW_WORD_ENTER, name);
 
-		const struct cw_name *name = cw_lane_cached_name(lane, category, text);
+	if (cw_likely(is_done))
+		lane->open_spans[lane->depth++] = CW_SPAN_RECORDED;
+	cw_lane_release(lane);
+	return is_done;
+}
 
-		if (cw_likely(name && lane->depth < lane->capacity &&
-		              cw_lane_try_word(lane, CW_WORD_ENTER, name->id))) {
-			lane->open_spans[lane->depth++] = CW_SPAN_RECORDED;
-			cw_lane_release(lane);
-			return;
-		}
-		cw_lane_release(lane);
-	}
-	cw_span_enter_annotated(category, text, NULL, 0);
+CW_INLINE void cw_span_enter(enum cw_category category, const char *text)
+{
+	struct cw_lane *lane = cw_lane_claim_quickly();
+	const struct cw_name *name = lane ? cw_lane_cached_name(lane, category, text) : NULL;
+
+	if (cw_unlikely(!lane || !cw_lane_try_enter(lane, name ? name->id : 0)))
+		cw_span_enter_annotated(category, text, NULL, 0);
+}
+
+CW_INLINE void cw_span_enter_by_id(uint32_t name)
+{
+	struct cw_lane *lane = cw_lane_claim_quickly();
+
+	if (cw_unlikely(!lane || !cw_lane_try_enter(lane, name)))
+		cw_span_enter_by_id_slowly(name);
 }
 
 /* Closes the calling thread's innermost span. */

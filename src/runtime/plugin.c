@@ -2,19 +2,8 @@
 
 #include "runtime/events.h"
 #include "runtime/gpu_calls.h"
-
-static uint32_t name_id(enum cw_category category, const char *text)
-{
-	struct cw_lane *lane = cw_lane_claim();
-
-	if (!lane)
-		return 0;
-
-	const struct cw_name *name = cw_lane_name(lane, category, text);
-
-	cw_lane_release(lane);
-	return name ? name->id : 0;
-}
+#include "runtime/loaded_elf.h"
+#include "runtime/values.h"
 
 static void put(const struct cw_draft *draft)
 {
@@ -61,7 +50,7 @@ const struct cw_plugin_api cw_plugin_api = {
 	.is_recording = cw_runtime_ready,
 	.is_on = cw_gate_is_open,
 	.settings = cw_settings,
-	.name = name_id,
+	.name = cw_values_name,
 	.put = put,
 	.define = define,
 	.mark = mark,
@@ -71,4 +60,5 @@ const struct cw_plugin_api cw_plugin_api = {
 	.holds_events = holds_events,
 	.dropped = cw_count_dropped,
 	.problem = cw_report_problem,
+	.redirect = cw_loaded_elf_redirect,
 };

@@ -1,6 +1,8 @@
 /* What the runtime offers to sources that are separate libraries, built along with it. */
 #pragma once
 
+#include <link.h>
+
 #include "runtime/stream.h"
 
 struct cw_plugin_api {
@@ -24,6 +26,8 @@ struct cw_plugin_api {
 	void (*holds_events)(bool holds);
 	void (*dropped)(uint64_t count);
 	void (*problem)(bool events_lost, const char *text);
+	/* As cw_loaded_elf_redirect(). */
+	size_t (*redirect)(const struct link_map *map, void *(*choose)(const char *name));
 };
 
 /* Weak, so that a plug-in also loads in a process that lacks the runtime. */

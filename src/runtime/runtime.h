@@ -38,7 +38,7 @@ struct cw_runtime {
 	struct cw_control *control;
 	_Atomic uint32_t paused;
 	bool use_cpu_ticks, no_regions; /* copied from the settings, for the hot path */
-	bool is_forked;
+	bool is_forked, totals_events;
 	uint32_t image;             /* survives a fork, where it names the parent */
 	struct cw_process *process; /* NULL unless attached */
 	struct cw_arena arena;

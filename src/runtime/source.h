@@ -19,12 +19,13 @@ struct cw_source {
 	void (*module_gone)(struct cw_address_range code);
 };
 
-/* Ends with NULL. */
-extern const struct cw_source *const cw_sources[];
+#define CW_NR_SOURCES 6u
 
-#define cw_sources_each(hook, ...)                                                          \
-	do {                                                                                \
-		for (const struct cw_source *const *source = cw_sources; *source; source++) \
-			if ((*source)->hook)                                                \
-				(*source)->hook(__VA_ARGS__);                               \
+extern const struct cw_source *const cw_sources[CW_NR_SOURCES];
+
+#define cw_sources_each(hook, ...)                                          \
+	do {                                                                \
+		for (size_t source = 0; source < CW_NR_SOURCES; source++)   \
+			if (cw_sources[source] && cw_sources[source]->hook) \
+				cw_sources[source]->hook(__VA_ARGS__);      \
 	} while (0)

@@ -7,8 +7,6 @@
 
 #include "format/vocabulary.h"
 
-#define CW_MAX_VALUES 16u
-
 /* Numbers with names. Consumers see them as ordinary integer annotations. */
 struct cw_values {
 	uint32_t keys; /* from keys() */
@@ -34,8 +32,8 @@ struct cw_span_api {
 	 * NULL. */
 	void (*enter)(uint32_t name);
 	void (*leave)(const struct cw_values *values);
-	/* A moment on this thread that reports and exports leave out: a struct cw_point of kind
-	 * NOTE. */
+	/* A moment on this thread that reports and exports leave out: a point of kind NOTE, which
+	 * only a sink that sets `wants_notes` gets. */
 	void (*note)(uint32_t name, const struct cw_values *values);
 	/*
 	 * A finished span on one of the process's own tracks, named by the text of `track`. Times

@@ -128,8 +128,8 @@ static void end(void *value)
 	cw_lane_close(&thread->calls);
 	describe(thread, CW_RECORD_THREAD_END);
 	cw_stream_close(&thread->samples);
-	if (thread->launch_stacks)
-		cw_syscall(SYS_munmap, thread->launch_stacks, sizeof(*thread->launch_stacks));
+	if (thread->call_stacks)
+		cw_syscall(SYS_munmap, thread->call_stacks, sizeof(*thread->call_stacks));
 	if (cw_signals_thread_stop(thread))
 		release_thread(thread);
 	cw_mask_change(SIG_SETMASK, mask);
@@ -226,8 +226,8 @@ static struct cw_thread *prepare(const pthread_attr_t *attributes, void *argumen
 	return thread;
 }
 
-CW_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
-                             void *(*start)(void *), void *argument)
+static int create_posix_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                               void *(*start)(void *), void *argument)
 {
 	struct cw_thread *thread = prepare(attributes, argument);
 
@@ -239,6 +239,19 @@ CW_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
 
 	if (result)
 		release_thread(thread);
+	return result;
+}
+
+CW_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                             void *(*start)(void *), void *argument)
+{
+	if (!cw_runtime_ready() || !cw_settings()->traces_pthreads)
+		return create_posix_thread(handle, attributes, start, argument);
+	cw_span_enter(CW_CATEGORY_PTHREAD, "pthread_create");
+
+	int result = create_posix_thread(handle, attributes, start, argument);
+
+	cw_span_leave();
 	return result;
 }
 

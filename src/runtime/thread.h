@@ -20,11 +20,16 @@ struct cw_lane {
 		const char *pointer;
 		const struct cw_name *name;
 	} names[CW_NAME_CACHE_SLOTS];
+	struct cw_cached_site {
+		const char *event;
+		const void *address;
+		uint32_t nr_unloads, id;
+	} sites[CW_NAME_CACHE_SLOTS / 2];
 	uint8_t first_open_spans[CW_INLINE_SPAN_DEPTH];
 };
 
-/* Mapped when a thread first launches GPU work with --launch-stacks. */
-struct cw_launch_stacks {
+/* Mapped when a thread first takes the stack of a call. */
+struct cw_call_stacks {
 	struct cw_walker walker;
 	uint64_t frames[CW_MAX_STACK_FRAMES];
 	uint64_t hashes[CW_NR_STACK_SLOTS];
@@ -40,7 +45,7 @@ struct cw_thread {
 	struct cw_lane lanes[2];
 	struct cw_lane calls; /* traced Python calls */
 	struct cw_walker walker;
-	struct cw_launch_stacks *launch_stacks;
+	struct cw_call_stacks *call_stacks;
 	union {
 		void *(*posix)(void *);
 		int (*c11)(void *);

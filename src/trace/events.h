@@ -39,6 +39,9 @@ struct cw_counter_value {
 struct cw_point {
 	uint64_t ns;
 	uint32_t track, name, kind;
+	/* Of a note */
+	uint32_t stack;
+	const uint8_t *annotations;
 };
 
 /*
@@ -68,6 +71,7 @@ struct cw_sink {
 	void (*points)(struct cw_sink *sink, struct cw_point *points, size_t count);
 	void (*waits)(struct cw_sink *sink, struct cw_wait *waits, size_t count);
 	void (*lines)(struct cw_sink *sink, struct cw_log_line *lines, size_t count);
+	bool wants_notes; /* among the points */
 };
 
 struct cw_annotation_view {
@@ -77,17 +81,21 @@ struct cw_annotation_view {
 	double real;
 };
 
-/* The blob's length was checked when it was read. */
-static inline struct cw_cursor cw_annotations_of(const struct cw_span *span)
+/* The blob may be NULL. Its length was checked when it was read. */
+static inline struct cw_cursor cw_annotations_in(const uint8_t *blob)
 {
-	if (!span->annotations)
+	if (!blob)
 		return cw_cursor_of(NULL, 0);
 
-	struct cw_cursor length = { span->annotations, span->annotations + CW_VARINT_MAX_BYTES,
-		                    false };
+	struct cw_cursor length = { blob, blob + CW_VARINT_MAX_BYTES, false };
 	uint64_t size = cw_read_varint(&length);
 
 	return cw_cursor_of(length.at, size);
+}
+
+static inline struct cw_cursor cw_annotations_of(const struct cw_span *span)
+{
+	return cw_annotations_in(span->annotations);
 }
 
 /* False after the last. Skips types that it does not know. */
@@ -106,4 +114,16 @@ static inline bool cw_annotation_next(struct cw_cursor *in, struct cw_annotation
 			return true;
 	}
 	return false;
+}
+
+/* 0 if the blob has no integer under that key. */
+static inline int64_t cw_annotation_integer(const uint8_t *blob, const char *key)
+{
+	struct cw_annotation_view view;
+
+	for (struct cw_cursor in = cw_annotations_in(blob); cw_annotation_next(&in, &view);)
+		if (cw_cursor_left(&view.key) == strlen(key) &&
+		    !memcmp(view.key.at, key, strlen(key)))
+			return view.integer;
+	return 0;
 }

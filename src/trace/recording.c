@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "trace/recording_sites.h"
 
 /* A recorder whose job was just killed needs a moment to finish. */
 #define FINISH_PATIENCE_NS (3 * CW_NS_PER_S)
@@ -77,6 +78,7 @@ static void close_recording(struct cw_input *input)
 		cw_vec_free(&file->locations);
 		cw_vec_free(&file->stacks);
 		cw_vec_free(&file->strings);
+		cw_vec_free(&file->sites);
 	}
 	cw_vec_free(&recording->files);
 	cw_vec_free(&recording->parts);
@@ -292,6 +294,7 @@ static void finish_tables(struct cw_trace *trace, struct recording *recording)
 	recording->input.nr_parts = recording->parts.count;
 	align_files(trace, recording);
 	cw_name_bare_locations(trace);
+	cw_name_sites(trace, recording->files.items, recording->files.count);
 	for (size_t id = 1; id < trace->tracks.count; id++)
 		trace->processes.items[trace->tracks.items[id].process].nr_threads +=
 			trace->tracks.items[id].kind == CW_TRACK_THREAD;

@@ -13,6 +13,13 @@ uint64_t cw_recording_modified_ns(const char *path);
 
 /* The rest is shared by the reader's own files. */
 
+/* A name that its location's function completes. Both ids are the file's. */
+struct cw_site {
+	uint32_t id, location;
+	enum cw_category category;
+	const char *event;
+};
+
 /* One recorder's file, and how its ids and times become the trace's. */
 struct cw_recording_file {
 	char *path;
@@ -23,6 +30,7 @@ struct cw_recording_file {
 	struct cw_map processes, tracks, modules, devices;
 	cw_u32_vec names, locations, stacks, shapes;
 	CW_VEC(const char *) strings;
+	CW_VEC(struct cw_site) sites;
 };
 
 struct cw_chunk_reader {

@@ -168,7 +168,14 @@ static bool read_name(struct cw_trace *trace, struct cw_recording_file *file, st
 
 	if (!is_next_id(file, file->names.count, id) || category >= CW_NR_CATEGORIES)
 		return false;
-	*cw_vec_at(&file->names, id) = cw_trace_name(trace, (enum cw_category)category, text);
+	if (cw_cursor_left(in))
+		cw_vec_push(&file->sites,
+		            (struct cw_site){ (uint32_t)id, (uint32_t)cw_read_varint(in),
+		                              (enum cw_category)category, text });
+	*cw_vec_at(&file->names, id) =
+		file->sites.count && cw_vec_last(&file->sites)->id == id
+			? 0
+			: cw_trace_name(trace, (enum cw_category)category, text);
 	return true;
 }
 
@@ -270,6 +277,16 @@ static bool read_symbol(struct cw_trace *trace, struct cw_recording_file *file,
 	return true;
 }
 
+static bool read_fact(struct cw_trace *trace, struct cw_recording_file *file, struct cw_cursor *in)
+{
+	struct cw_fact fact = { process_id(trace, file, cw_read_varint(in)) };
+
+	fact.key = read_text(trace, in);
+	fact.text = read_text(trace, in);
+	cw_vec_push(&trace->facts, fact);
+	return true;
+}
+
 static bool read_problem(struct cw_trace *trace, struct cw_recording_file *file,
                          struct cw_cursor *in)
 {
@@ -304,7 +321,7 @@ bool cw_read_definitions(struct cw_trace *trace, struct cw_recording_file *file,
 		[CW_ENTRY_SYMBOL] = read_symbol, [CW_ENTRY_PROBLEM] = read_problem,
 		[CW_ENTRY_TOTALS] = read_totals, [CW_ENTRY_DEVICE] = read_device,
 		[CW_ENTRY_SHAPE] = read_shape,   [CW_ENTRY_CODE_OBJECT] = read_code_object,
-		[CW_ENTRY_RANK] = read_rank,
+		[CW_ENTRY_RANK] = read_rank,     [CW_ENTRY_FACT] = read_fact,
 	};
 	bool is_sound = true;
 

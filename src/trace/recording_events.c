@@ -1,6 +1,6 @@
 /* Event entries, into batches. */
 #include "base/clock.h"
-#include "trace/recording.h"
+#include "trace/recording_annotations.h"
 
 /* Small enough to stay in the first-level cache. */
 #define BATCH 256u
@@ -12,6 +12,7 @@ struct source {
 	const struct cw_trace *trace;
 	const struct cw_recording_file *file;
 	struct cw_sink *sink;
+	struct cw_unpacker *unpacker;
 };
 
 struct open_span {
@@ -44,31 +45,6 @@ static uint32_t read_name(const struct source *source, struct cw_cursor *in)
 	return name ? name : (uint32_t)cw_cursor_fail(in);
 }
 
-static const uint8_t *read_annotations(struct cw_cursor *in)
-{
-	const uint8_t *blob = in->at;
-	struct cw_cursor bytes = cw_read_blob(in);
-
-	return cw_cursor_left(&bytes) ? blob : NULL;
-}
-
-/* A call of a GPU's API has one annotation, which holds the span's own fields. */
-static void read_span_annotations(const struct cw_recording_file *file, struct cw_cursor *in,
-                                  struct cw_span *span)
-{
-	span->annotations = read_annotations(in);
-
-	struct cw_cursor bytes = cw_annotations_of(span);
-
-	if (cw_read_varint(&bytes) || cw_read_varint(&bytes) != CW_VALUE_CALL)
-		return;
-	bytes = cw_read_blob(&bytes);
-	span->annotations = NULL;
-	span->correlation = cw_read_varint(&bytes);
-	span->stack = cw_recording_id(&file->stacks, cw_read_varint(&bytes));
-	span->bytes = cw_read_varint(&bytes);
-}
-
 /* Item 0 stands for "no parent". */
 static void read_inherited(const struct source *source, struct cw_cursor *in, uint64_t base_ns,
                            open_span_vec *open)
@@ -88,10 +64,10 @@ static void read_inherited(const struct source *source, struct cw_cursor *in, ui
 }
 
 /* The reader's hot loop. Takes up to BATCH steps, and returns the number of spans that ended. */
-static size_t read_steps(struct span_columns *columns, const struct cw_recording_file *file,
+static size_t read_steps(struct span_columns *columns, const struct source *source,
                          open_span_vec *open, struct cw_span *out)
 {
-	const cw_u32_vec names = file->names;
+	const cw_u32_vec names = source->file->names;
 	struct cw_cursor steps = columns->steps, times = columns->times;
 	struct open_span *bottom = open->items, *top = bottom + open->count - 1;
 	uint32_t track = columns->track, depth = columns->depth - 1;
@@ -120,7 +96,8 @@ static size_t read_steps(struct span_columns *columns, const struct cw_recording
 				                  depth + (uint32_t)(top - bottom),
 				                  NULL };
 			if (cw_unlikely(step == CW_STEP_LEAVE_ANNOTATED))
-				read_span_annotations(file, &columns->annotations, next);
+				cw_unpack_annotations(source->unpacker, (size_t)(next - out),
+				                      &columns->annotations, next);
 			next += step != CW_STEP_ABANDON;
 			top--;
 		}
@@ -147,7 +124,7 @@ static void read_spans(const struct source *source, struct cw_cursor *in, enum c
 	while (!in->failed && cw_cursor_left(&columns.steps)) {
 		cw_vec_reserve(&open, open.count + BATCH);
 		source->sink->spans(source->sink, batch,
-		                    read_steps(&columns, source->file, &open, batch));
+		                    read_steps(&columns, source, &open, batch));
 		if (columns.steps.failed || columns.annotations.failed ||
 		    open.count > CW_MAX_SPAN_DEPTH + 1)
 			cw_cursor_fail(in);
@@ -220,7 +197,7 @@ static void read_counters(const struct source *source, struct cw_cursor *in)
 
 static void read_points(const struct source *source, struct cw_cursor *in)
 {
-	struct cw_point batch[BATCH];
+	struct cw_point batch[BATCH] = { 0 };
 
 	for (uint64_t ns = source->file->offset_ns; cw_cursor_left(in);) {
 		size_t count = 0;
@@ -234,7 +211,30 @@ static void read_points(const struct source *source, struct cw_cursor *in)
 			uint64_t kind = cw_read_varint(in);
 
 			batch[count].kind = (uint32_t)kind;
-			count += !in->failed && kind < CW_NR_POINT_KINDS;
+			count += !in->failed && kind < CW_POINT_NOTE;
+		}
+		source->sink->points(source->sink, batch, count);
+	}
+}
+
+static void read_notes(const struct source *source, struct cw_cursor *in)
+{
+	struct cw_point batch[BATCH];
+
+	for (uint64_t ns = source->file->offset_ns; cw_cursor_left(in);) {
+		size_t count = 0;
+
+		for (; count < BATCH && cw_cursor_left(in); count += !in->failed) {
+			struct cw_point *note = &batch[count];
+			struct cw_span unpacked;
+
+			note->track = read_series_head(source, in, 1 << CW_TRACK_THREAD, &ns);
+			note->ns = ns;
+			note->name = read_name(source, in);
+			note->kind = CW_POINT_NOTE;
+			note->stack = cw_recording_id(&source->file->stacks, cw_read_varint(in));
+			cw_unpack_annotations(source->unpacker, count, in, &unpacked);
+			note->annotations = unpacked.annotations;
 		}
 		source->sink->points(source->sink, batch, count);
 	}
@@ -255,7 +255,7 @@ static void read_ranges(const struct source *source, struct cw_cursor *in)
 				                         .end_ns = ns + cw_read_varint(in) % MAX_NS,
 				                         .track = track };
 			batch[count].name = read_name(source, in);
-			batch[count].annotations = read_annotations(in);
+			cw_unpack_annotations(source->unpacker, count, in, &batch[count]);
 		}
 		source->sink->spans(source->sink, batch, count);
 	}
@@ -315,7 +315,8 @@ static void read_waits(const struct source *source, struct cw_cursor *in)
 bool cw_read_events(const struct cw_trace *trace, const struct cw_recording_file *file,
                     struct cw_cursor in, struct cw_sink *sink)
 {
-	const struct source source = { trace, file, sink };
+	struct cw_unpacker unpacker = { trace, file };
+	const struct source source = { trace, file, sink, &unpacker };
 	bool is_sound = true;
 
 	while (cw_cursor_left(&in)) {
@@ -338,7 +339,10 @@ bool cw_read_events(const struct cw_trace *trace, const struct cw_recording_file
 			read_operations(&source, &body);
 		else if (kind == CW_ENTRY_WAITS && sink->waits)
 			read_waits(&source, &body);
+		else if (kind == CW_ENTRY_NOTES && sink->points && sink->wants_notes)
+			read_notes(&source, &body);
 		is_sound &= !body.failed;
 	}
+	cw_unpacker_free(&unpacker);
 	return (is_sound || file->is_damaged) && !in.failed;
 }

@@ -135,6 +135,7 @@ void cw_selection_read(const struct cw_selection *selection, struct cw_sink *con
 			                        sinks[i]->waits ? filter_waits : NULL },
 			                      selection,
 			                      sinks[i] };
+		filters[i].sink.wants_notes = sinks[i]->wants_notes;
 		heads[i] = selection->is_partial ? &filters[i].sink : sinks[i];
 	}
 	cw_trace_read(selection->trace, heads, nr_sinks);

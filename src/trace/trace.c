@@ -16,6 +16,14 @@ const char *cw_category_name(enum cw_category category)
 	return names[category];
 }
 
+bool cw_trace_has_category(const struct cw_trace *trace, enum cw_category category)
+{
+	for (size_t id = 1; id < trace->names.count; id++)
+		if (trace->names.items[id].category == category)
+			return true;
+	return false;
+}
+
 const char *cw_marker_name(enum cw_marker marker)
 {
 	static const char *const names[CW_NR_MARKERS] = {
@@ -77,6 +85,7 @@ void cw_trace_close(struct cw_trace *trace)
 	cw_vec_free(&trace->devices);
 	cw_vec_free(&trace->shapes);
 	cw_vec_free(&trace->code_objects);
+	cw_vec_free(&trace->facts);
 	cw_intern_free(&trace->shape_ids);
 	cw_map_free(&trace->device_ids);
 	cw_intern_free(&trace->strings);

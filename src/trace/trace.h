@@ -48,6 +48,14 @@ struct cw_code_object {
 struct cw_span_name {
 	const char *text;
 	enum cw_category category;
+	uint32_t line;
+	const char *file; /* with the line: of the site that it is named after; else NULL or "" */
+};
+
+/* Something that a source says of a process, such as a runtime's version. */
+struct cw_fact {
+	uint32_t process;
+	const char *key, *text;
 };
 
 struct cw_module {
@@ -129,6 +137,7 @@ struct cw_trace {
 	CW_VEC(struct cw_device) devices;
 	CW_VEC(struct cw_shape) shapes;
 	CW_VEC(struct cw_code_object) code_objects;
+	CW_VEC(struct cw_fact) facts; /* from item 0 on */
 
 	struct cw_input *input;
 	FILE *copy; /* of an input that cannot be read twice; or NULL */
@@ -155,6 +164,8 @@ void cw_trace_read(struct cw_trace *trace, struct cw_sink *const *sinks, size_t 
 CW_PRINTF(3, 4)
 void cw_trace_problem(struct cw_trace *trace, bool events_lost, const char *format, ...);
 
+/* Whether any span or point has a name of that category. */
+bool cw_trace_has_category(const struct cw_trace *trace, enum cw_category category);
 const char *cw_category_name(enum cw_category category);
 const char *cw_marker_name(enum cw_marker marker);
 

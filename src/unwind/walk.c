@@ -6,14 +6,17 @@
 #include "unwind/rule.h"
 #include "unwind/step.h"
 
-#define INDEX_BITS 13u
+#define INDEX_BITS 14u
 #define ADDRESS_BITS (64 - CW_RULE_BITS + INDEX_BITS)
 #define MAX_SIGNAL_FRAMES 32u
 /* Walking to a deep stack's root may cost this many frames a sample, on average. */
 #define DEEP_FRAMES_PER_WALK 4096u
 
-/* An entry is the address above its index bits, then the rule: one word, so it never tears. */
-static _Atomic uint64_t rules[1u << INDEX_BITS];
+/*
+ * An entry is the address above its index bits, then the rule: one word, so it never tears. There
+ * are two for each index, or a framework's thousands of return addresses would evict each other.
+ */
+static _Atomic uint64_t rules[2u << INDEX_BITS];
 
 /* Where the walk is. Kept apart from the rest so that it stays in registers. */
 struct position {
@@ -51,7 +54,7 @@ void cw_walk_forget_rules(void)
 
 CW_INLINE _Atomic uint64_t *cache_entry(uint64_t pc)
 {
-	return &rules[(pc ^ pc >> INDEX_BITS) & (CW_COUNT(rules) - 1)];
+	return &rules[2 * ((pc ^ pc >> INDEX_BITS) % (CW_COUNT(rules) / 2))];
 }
 
 static CW_COLD uint32_t learn_rule(const struct cw_walker *walker, uint64_t pc)
@@ -64,8 +67,8 @@ static CW_COLD uint32_t learn_rule(const struct cw_walker *walker, uint64_t pc)
 	if (found == CW_TABLES_FOUND && cw_cfi_find_row(&tables, pc, &row))
 		rule = cw_rule_of_row(&row, pc);
 	if (found != CW_TABLES_NO_MODULE && !(pc >> ADDRESS_BITS))
-		atomic_store_explicit(cache_entry(pc), pc >> INDEX_BITS << CW_RULE_BITS | rule,
-		                      memory_order_relaxed);
+		cache_entry(pc)[1] =
+			atomic_exchange(cache_entry(pc), pc >> INDEX_BITS << CW_RULE_BITS | rule);
 	return rule;
 }
 
@@ -75,7 +78,8 @@ CW_INLINE uint32_t find_rule(const struct cw_walker *walker, uint64_t pc)
 
 	if (cw_likely(entry >> CW_RULE_BITS == pc >> INDEX_BITS))
 		return (uint32_t)entry;
-	return learn_rule(walker, pc);
+	entry = atomic_load_explicit(cache_entry(pc) + 1, memory_order_relaxed);
+	return entry >> CW_RULE_BITS == pc >> INDEX_BITS ? (uint32_t)entry : learn_rule(walker, pc);
 }
 
 static void enter_stack(struct walk *walk, uint64_t sp)

@@ -30,6 +30,11 @@ static void names_are_as_the_source_has_them(void **state)
 		{ "_Z3maxIdET_S0_S0_", "max<double>(double, double)" },
 		{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write" },
 		{ "_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar" },
+		{ "__heat_solver_MOD_relax", "heat_solver::relax" },
+		{ "_QMheat_solverPrelax", "heat_solver::relax" },
+		{ "heat_solver_mp_relax_", "heat_solver::relax" },
+		{ "__libc_start_main", "__libc_start_main" },
+		{ "gmp_mp_limb", "gmp_mp_limb" },
 		{ "_Znot_mangled", "_Znot_mangled" },
 	};
 

@@ -3,18 +3,24 @@
 
 #include "runtime/annotations.h"
 #include "runtime/events.h"
+#include "sources/events/events.h"
 
 /* A range's lowest bits are its enum cw_open_span. */
 #define RANGE_FLAG_BITS 2u
 
 static void region_push(const char *name)
 {
-	if (cw_likely(!cw_runtime.no_regions))
-		cw_span_enter(CW_CATEGORY_REGION, name);
+	if (cw_unlikely(cw_runtime.no_regions))
+		return;
+	cw_span_enter(CW_CATEGORY_REGION, name);
+	if (cw_unlikely(cw_runtime.totals_events))
+		cw_events_region_begins();
 }
 
 static void region_pop(void)
 {
+	if (cw_unlikely(cw_runtime.totals_events))
+		cw_events_region_ends();
 	if (cw_likely(!cw_runtime.no_regions))
 		cw_span_leave();
 }
@@ -28,6 +34,8 @@ static void region_push_with(const char *name, const struct cw_annotation *list,
 	cw_annotations_encode(&annotations, list, count);
 	cw_span_enter_annotated(CW_CATEGORY_REGION, name, annotations.bytes, annotations.size);
 	cw_annotations_discard(&annotations);
+	if (cw_runtime.totals_events)
+		cw_events_region_begins();
 }
 
 static struct cw_lane *claim_lane(void)

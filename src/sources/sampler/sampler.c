@@ -50,23 +50,41 @@ static void write_sample(struct cw_record_sample record, const uint64_t *frames,
 		cw_count_dropped(1);
 }
 
-static void write_stack(uint64_t ticks, struct weights weights, const ucontext_t *context)
+static __attribute__((noinline)) size_t take_stack(const ucontext_t *context, uint64_t *frames)
 {
-	uint64_t frames[CW_MAX_STACK_FRAMES];
 	struct cw_stack_scratch scratch;
 	struct cw_registers registers;
 
 	cw_registers_of_context(&registers, context);
-	frames[0] = CW_MARKER_KERNEL;
 
-	size_t count = cw_stack_take(&cw_self->walker, &registers, &scratch, CW_STACK_OF_SAMPLE,
-	                             frames + 1);
+	size_t count =
+		cw_stack_take(&cw_self->walker, &registers, &scratch, CW_STACK_OF_SAMPLE, frames);
 
-	cw_modules_resolve(frames + 1, count);
+	cw_modules_resolve(frames, count);
+	return count;
+}
 
+static __attribute__((noinline)) void write_event_sample(uint32_t event, const ucontext_t *context)
+{
+	CW_KEEP_ERRNO;
+	uint64_t frames[CW_MAX_STACK_FRAMES];
+	struct cw_record_id record = { .id = event };
+	size_t size = take_stack(context, frames) * sizeof(*frames);
+
+	if (!cw_stream_put(&cw_self->samples,
+	                   CW_DRAFT_WITH(CW_RECORD_EVENT_SAMPLE, record, frames, size),
+	                   CW_NEVER_WAIT))
+		cw_count_dropped(1);
+}
+
+static void write_stack(uint64_t ticks, struct weights weights, const ucontext_t *context)
+{
+	uint64_t frames[CW_MAX_STACK_FRAMES];
+	size_t count = take_stack(context, frames + 1);
 	struct cw_record head = { .ticks = ticks };
 	uint32_t cost = (uint32_t)state.cost_ticks | 1;
 
+	frames[0] = CW_MARKER_KERNEL;
 	state.cost_ticks = 0;
 	write_sample((struct cw_record_sample){ head, (uint32_t)weights.user, cost }, frames + 1,
 	             count);
@@ -198,6 +216,11 @@ static void on_signal(const siginfo_t *info, const ucontext_t *context)
 {
 	uint64_t ticks = cw_ticks();
 
+	if (cw_trigger_of(info) == CW_TRIGGER_EVENT) {
+		if (cw_gate_is_open())
+			write_event_sample(cw_trigger_event(info), context);
+		return;
+	}
 	take_sample(ticks, info, context);
 	state.cost_ticks = cw_gate_is_open() ? state.cost_ticks + (cw_ticks() - ticks) : 0;
 }

@@ -146,15 +146,27 @@ void cw_triggers_disarm_thread(void)
 	perf_page = NULL;
 }
 
-enum cw_trigger cw_trigger_of(const siginfo_t *info)
+/* The kernel's si_perf_data, less our cookie. */
+static uint64_t cookie_offset(const siginfo_t *info)
 {
 	uint64_t cookie;
 
+	memcpy(&cookie, (const char *)&info->si_addr + sizeof(void *), sizeof(cookie));
+	return cookie - CW_SIGNAL_COOKIE;
+}
+
+uint32_t cw_trigger_event(const siginfo_t *info)
+{
+	return (uint32_t)cookie_offset(info) - 1;
+}
+
+enum cw_trigger cw_trigger_of(const siginfo_t *info)
+{
 	switch (info->si_code) {
 	case CODE_TRAP_PERF:
-		/* The kernel's si_perf_data. */
-		memcpy(&cookie, (const char *)&info->si_addr + sizeof(void *), sizeof(cookie));
-		return cookie == CW_SIGNAL_COOKIE ? CW_TRIGGER_PERF : CW_TRIGGER_NONE;
+		if (cookie_offset(info) > CW_MAX_EVENTS)
+			return CW_TRIGGER_NONE;
+		return cookie_offset(info) ? CW_TRIGGER_EVENT : CW_TRIGGER_PERF;
 	case SI_TIMER:
 		return (uintptr_t)info->si_value.sival_ptr == CW_SIGNAL_COOKIE ? CW_TRIGGER_TIMER
 		                                                               : CW_TRIGGER_NONE;

@@ -9,8 +9,9 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 
-enum cw_trigger { CW_TRIGGER_NONE, CW_TRIGGER_PERF, CW_TRIGGER_TIMER };
+enum cw_trigger { CW_TRIGGER_NONE, CW_TRIGGER_PERF, CW_TRIGGER_TIMER, CW_TRIGGER_EVENT };
 
 /* Chooses for this image, and tells the recorder. */
 void cw_triggers_start(void);
@@ -20,3 +21,5 @@ void cw_triggers_after_first_signal(void);
 void cw_triggers_disarm_thread(void);
 /* CW_TRIGGER_NONE for a signal that is the program's. */
 enum cw_trigger cw_trigger_of(const siginfo_t *info);
+/* Which of --events sent a signal of CW_TRIGGER_EVENT. */
+uint32_t cw_trigger_event(const siginfo_t *info);

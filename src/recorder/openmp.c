@@ -1,0 +1,5 @@
+#include "recorder/openmp.h"
+
+void cw_openmp_prepare_launch(const struct cw_session *session)
+{
+}

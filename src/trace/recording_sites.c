@@ -1,0 +1,97 @@
+#include "trace/recording_sites.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+#define SEVERAL_LINES UINT64_MAX
+
+/* Compilers name the body of a parallel region after the function that it was taken from. */
+static size_t own_length(const char *function)
+{
+	static const char *const marks[] = { "._omp_fn", ".omp_outlined", ".omp_task_entry",
+		                             " [clone ._omp_fn", " [clone .omp_outlined" };
+	size_t length = strlen(function);
+
+	for (size_t i = 0; i < CW_COUNT(marks); i++)
+		if (strstr(function, marks[i]))
+			length = CW_MIN(length, (size_t)(strstr(function, marks[i]) - function));
+	return length;
+}
+
+/* The innermost, but for the C++ library's, which a user's code only passes through. */
+static const struct cw_frame *frame_of(const struct cw_trace *trace, const struct cw_site *site)
+{
+	const struct cw_location *location = &trace->locations.items[site->location];
+	const struct cw_frame *frame = &trace->frames.items[location->first_frame];
+
+	for (uint32_t i = 1; i < location->nr_frames && strstr(frame->file, "/include/c++/"); i++)
+		frame++;
+	return frame;
+}
+
+/* A new string. */
+static char *text_of(const struct cw_trace *trace, const struct cw_site *site)
+{
+	const struct cw_location *location = &trace->locations.items[site->location];
+	const struct cw_frame *frame = frame_of(trace, site);
+	const char *function = trace->functions.items[frame->function].name;
+
+	if (!location->module)
+		return cw_format("%s @ 0x%" PRIx64, site->event, location->address);
+	if (!own_length(function))
+		function = cw_text_basename(
+			*frame->file ? frame->file : trace->modules.items[location->module].path);
+	return cw_format("%s @ %.*s", site->event, (int)own_length(function), function);
+}
+
+static void note_line(const struct cw_trace *trace, const struct cw_site *site,
+                      struct cw_intern *texts, cw_u64_vec *lines)
+{
+	char *text = text_of(trace, site);
+	bool is_new;
+	uint64_t *line = cw_vec_at(lines, cw_intern_text(texts, text, &is_new));
+
+	*line = is_new || *line == frame_of(trace, site)->line ? frame_of(trace, site)->line
+	                                                       : SEVERAL_LINES;
+	free(text);
+}
+
+/* Sites in one function are told apart by their lines, where there are several. */
+static uint32_t add_name(struct cw_trace *trace, const struct cw_site *site,
+                         struct cw_intern *texts, const cw_u64_vec *lines)
+{
+	const struct cw_frame *frame = frame_of(trace, site);
+	char *text = text_of(trace, site);
+	char *numbered =
+		frame->line && lines->items[cw_intern_text(texts, text, NULL)] == SEVERAL_LINES
+			? cw_format("%s:%u", text, frame->line)
+			: NULL;
+	uint32_t id = cw_trace_name(trace, site->category, numbered ? numbered : text);
+
+	trace->names.items[id].file = frame->file;
+	trace->names.items[id].line = frame->line;
+	free(numbered);
+	free(text);
+	return id;
+}
+
+void cw_name_sites(struct cw_trace *trace, struct cw_recording_file *files, size_t nr_files)
+{
+	struct cw_intern texts = { 0 };
+	cw_u64_vec lines = { 0 }; /* by text */
+
+	cw_vec_at(&lines, 0);
+	for (struct cw_recording_file *file = files; file < files + nr_files; file++)
+		cw_vec_each(site, &file->sites) {
+			site->location = cw_recording_id(&file->locations, site->location);
+			note_line(trace, site, &texts, &lines);
+		}
+	for (struct cw_recording_file *file = files; file < files + nr_files; file++) {
+		cw_vec_each(site, &file->sites)
+			file->names.items[site->id] = add_name(trace, site, &texts, &lines);
+		cw_vec_free(&file->sites);
+	}
+	cw_intern_free(&texts);
+	cw_vec_free(&lines);
+}

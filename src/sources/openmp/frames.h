@@ -1,0 +1,132 @@
+/*
+ * The constructs that a thread is in. Runtimes leave some ends out, so closing a frame closes all
+ * above it. The frames also add up how long each member of a team works.
+ */
+#pragma once
+
+#include "runtime/values.h"
+#include "sources/openmp/sites.h"
+
+#define CW_OMP_MAX_VALUES 7
+
+enum cw_omp_kind {
+	CW_OMP_BOTTOM,
+	CW_OMP_REGION,
+	CW_OMP_MEMBER, /* a thread's part in a region */
+	CW_OMP_EXPLICIT_TASK,
+	CW_OMP_SHARED_WORK,
+	CW_OMP_SYNC,
+	CW_OMP_ACQUIRING,
+	CW_OMP_EXCLUSIVE,
+	CW_OMP_TARGET_REGION,
+	CW_OMP_OPERATION,
+	CW_OMP_OTHER,
+};
+
+/* The sets of annotations. frames.c has their keys. */
+enum cw_omp_keys {
+	CW_OMP_THREAD_KEYS,
+	CW_OMP_REGION_KEYS,
+	CW_OMP_MEMBER_KEYS,
+	CW_OMP_LATE_WORK_KEYS,
+	CW_OMP_TASK_KEYS,
+	CW_OMP_DEPEND_KEYS,
+	CW_OMP_DEPENDENCE_KEYS,
+	CW_OMP_WORK_KEYS,
+	CW_OMP_LOCK_KEYS,
+	CW_OMP_TARGET_KEYS,
+	CW_OMP_KERNEL_KEYS,
+	CW_OMP_DATA_KEYS,
+	CW_OMP_NR_KEYS,
+};
+
+/* Its memory stays mapped for good, so a late member of a team cannot fault on it. */
+struct cw_omp_frame {
+	struct cw_omp_frame *below, *above;
+	struct cw_omp_frame *member; /* the innermost, which may be this one; or NULL */
+	uint32_t site;
+	uint8_t kind, event;
+	bool has_span, is_idle;
+	struct cw_values values;
+	int64_t items[CW_OMP_MAX_VALUES];
+
+	/* On a cache line of its own, since other threads read a region's. */
+	_Alignas(64) union {
+		struct cw_omp_team {
+			uintptr_t reductions; /* libgomp reads this from a body's argument */
+			void (*body)(void *);
+			void *data;
+			const struct cw_omp_binding *binding;
+			uint32_t site;
+			const void *return_address; /* as OMPT gave it */
+			_Atomic uint64_t longest_work_ns;
+		} team;
+		struct {
+			struct cw_omp_team *team;
+			uint64_t work_ticks, wait_ticks, since_ticks;
+			uint32_t index, size;
+			bool has_arrived;
+		} part;
+		struct {
+			const void *self, *interrupted;
+			uint32_t flags; /* OMPT's */
+		} task;
+		struct {
+			uint64_t id, start_ns;
+			uint32_t granted_teams;
+		} operation;
+	};
+};
+
+/* NULL until the thread's first frame. */
+extern CW_THREAD_LOCAL struct cw_omp_frame *cw_omp_top __attribute__((visibility("hidden")));
+extern uint32_t cw_omp_keys[CW_OMP_NR_KEYS] __attribute__((visibility("hidden")));
+
+void cw_omp_frames_setup(void);
+void cw_omp_frames_thread_stop(void);
+
+/* With an event of CW_OMP_NR_EVENTS it has no span. NULL if the thread cannot be recorded. */
+struct cw_omp_frame *cw_omp_open(enum cw_omp_kind kind, enum cw_openmp_event event, uint32_t site);
+/* Takes NULL too. */
+void cw_omp_close(struct cw_omp_frame *frame);
+void cw_omp_close_above(const struct cw_omp_frame *frame);
+/* The innermost of that kind, not looking past a task or member. May be NULL. */
+struct cw_omp_frame *cw_omp_find(enum cw_omp_kind kind);
+
+/*
+ * The member has done its share, and its span ends. Runtimes tell late or never when a worker
+ * leaves the last barrier, so its frame stays only for the tasks that it runs there.
+ */
+void cw_omp_arrive(struct cw_omp_frame *member);
+
+/* Sets the annotations of a frame, which may be NULL. */
+#define cw_omp_annotate(frame, set, ...)                                                         \
+	do {                                                                                     \
+		struct cw_omp_frame *frame_ = (frame);                                           \
+		const int64_t items_[] = { __VA_ARGS__ };                                        \
+		if (frame_) {                                                                    \
+			for (size_t i_ = 0; i_ < CW_COUNT(items_); i_++)                         \
+				frame_->items[i_] = items_[i_];                                  \
+			frame_->values = (struct cw_values){ cw_omp_keys[set], CW_COUNT(items_), \
+				                             frame_->items };                    \
+		}                                                                                \
+	} while (0)
+
+/* A span that ends at once. */
+#define cw_omp_moment(event, site, set, ...)                                           \
+	do {                                                                           \
+		struct cw_omp_frame *moment_ = cw_omp_open(CW_OMP_OTHER, event, site); \
+		cw_omp_annotate(moment_, set, __VA_ARGS__);                            \
+		cw_omp_close(moment_);                                                 \
+	} while (0)
+
+/* An unknown site is taken to be that of the construct around it. */
+static inline uint32_t cw_omp_site_or_outer(uint32_t site)
+{
+	return site || !cw_omp_top ? site : cw_omp_top->site;
+}
+
+static inline uint32_t cw_omp_site_near(const void *return_address)
+{
+	return cw_omp_site_or_outer(cw_omp_site(return_address));
+}

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from support import ROOT, need
 
-RECORDING = ROOT / "tests" / "recordings" / "gpu" / "h200-launches.cway"
+RECORDING = ROOT / "tests" / "recordings" / "gpu" / "h100-launches.cway"
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_counts_shapes_and_devices(recorded):
     assert report.spans["Memcpy DtoH"]["bytes"] == 20 * 4096
     assert report.spans["produce(int*)"]["grid"] == [1, 1, 1]
     (device,) = report["gpu"]["devices"]
-    assert (device["name"], device["architecture"]) == ("NVIDIA H200", "sm_90")
+    assert (device["name"], device["architecture"]) == ("NVIDIA H100 80GB HBM3", "sm_90")
     assert device["operations"] == 2060
 
 
@@ -73,7 +73,7 @@ def test_perfetto_draws_an_arrow_to_each_operation(recorded, kind):
         assert query(
             "select d.name, count(*) from track q join track d on d.id = q.parent_id "
             "where q.name like 'GPU 0 stream %' group by 1"
-        ) == [["GPU 0: NVIDIA H200", "2"]]
+        ) == [["GPU 0: NVIDIA H100 80GB HBM3", "2"]]
 
 
 def test_chrome_events_carry_their_details(recorded):

@@ -91,8 +91,8 @@ def test_collectives_are_split_and_the_straggler_is_named(causeway):
 
 
 def test_samples_name_the_function_in_a_real_recording(causeway):
-    path = ROOT / "tests" / "recordings" / "gpu" / "h200-alternating.cway"
-    (device,) = timeline(causeway, path, "--region", "timed")["idle"]
+    path = ROOT / "tests" / "recordings" / "gpu" / "h100-alternating.cway"
+    (device,) = timeline(causeway, path, "--region", "before:2-2")["idle"]
     top = device["late_in"][0]
-    assert (top["span"], top["function"]) == ("timed", "assemble()")
+    assert (top["span"], top["function"]) == ("before", "assemble()")
     assert top["total_ns"] > 0.85 * device["idle_ns"]

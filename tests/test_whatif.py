@@ -5,7 +5,7 @@ import random
 
 import pytest
 from simulated_gpu import Machine, all_reduce
-from support import MS, ROOT
+from support import ROOT
 
 US = 1000
 
@@ -209,21 +209,16 @@ def test_a_bad_speedup_is_refused(causeway, text, words):
 
 
 @pytest.mark.parametrize(
-    ("recording", "speedup", "measured_ms"),
-    [
-        ("two-streams", "large=50", 272.7),
-        ("two-streams", "chain=20", 224.4),
-        ("two-streams", "chain=60", 182.8),
-        ("alternating", "assemble=50", 270.7),
-        ("alternating", "heavy=50", 314.9),
-    ],
+    ("recording", "speedup"), [("two-streams", "chain=60"), ("alternating", "assemble=50")]
 )
-def test_real_recordings_against_runs_with_the_change_made(
-    causeway, recording, speedup, measured_ms
-):
-    path = ROOT / "tests" / "recordings" / "gpu" / f"h200-{recording}.cway"
-    result = whatif(causeway, path, "--region", "timed", "--speedup", speedup)
-    assert result["predicted_ns"] / MS == pytest.approx(measured_ms, rel=0.03)
+def test_real_recordings_against_runs_with_the_change_made(causeway, recording, speedup):
+    """Each recording has turns without the change and with it."""
+    causeway.recording = ROOT / "tests" / "recordings" / "gpu" / f"h100-{recording}.cway"
+    spans = causeway.report().spans
+    before, after = spans["before"]["total_ns"], spans["after"]["total_ns"]
+    result = whatif(causeway, causeway.recording, "--region", "before", "--speedup", speedup)
+    saved = result["replayed_ns"] - result["predicted_ns"]
+    assert before - saved == pytest.approx(after, rel=0.03)
 
 
 def test_other_peoples_traces_replay_exactly(causeway):

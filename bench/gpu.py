@@ -14,9 +14,9 @@ from pathlib import Path
 from harness import ROOT, Bench, Row, Word, size_of
 
 KERNELS = 60_000
-ROUNDS = 7
+ROUNDS = 11
 PROCESSES_PER_MODE = 3
-TURNS, STEPS_PER_TURN = 5, 6
+TURNS, STEPS_PER_TURN = 10, 6
 FLOOR = "an idle CUPTI client"
 
 
@@ -50,8 +50,9 @@ def modes(bench: Bench, name: str = "bench") -> dict[str, list[Word]]:
     found: dict[str, list[Word]] = {
         "alone": [],
         FLOOR: [*inject, "IDLE_CLIENT_APIS=dr"],
-        "the same without API calls": inject,
+        
         "stacks": [*ours, "--launch-stacks", "--"],
+        "unsampled": [*ours, "--sample", "off", "--"],
         "ours": [*ours, "--"],
     }
     for nsys in find_nsys():
@@ -62,15 +63,18 @@ def modes(bench: Bench, name: str = "bench") -> dict[str, list[Word]]:
 
 def compare(what: str, unit: str, times: dict[str, list[float]]) -> Iterator[Row]:
     median = {mode: statistics.median(values) for mode, values in times.items()}
-    ours, stacks = median.pop("ours"), median.pop("stacks")
-    for mode, value in median.items():
-        target, met = "", None
-        if mode == FLOOR:
-            target, met = "at most 1.05x", ours <= 1.05 * value
-        elif mode in ("nsys", "torch.profiler"):
-            target, met = "less", ours < value
-        peer = f"{mode}: {value:.2f} {unit}"
-        yield Row(what, f"{ours:.2f} {unit} ({ours / value:.2f}x)", peer, target, met)
+    stacks = median.pop("stacks")
+    # No peer samples the CPU here, so both ways are shown.
+    ways = {what: median.pop("ours"), f"{what}, `--sample off`": median.pop("unsampled")}
+    for way, ours in ways.items():
+        for mode, value in median.items():
+            target, met = "", None
+            if mode == FLOOR:
+                target, met = "at most 1.05x", ours <= 1.05 * value
+            elif mode in ("nsys", "torch.profiler"):
+                target, met = "less", ours < value
+            peer = f"{mode}: {value:.2f} {unit}"
+            yield Row(way, f"{ours:.2f} {unit} ({ours / value:.2f}x)", peer, target, met)
     yield Row(f"{what}, `--launch-stacks`", f"{stacks:.2f} {unit}", "", "", None)
 
 
@@ -83,7 +87,7 @@ def launches(bench: Bench) -> Iterator[Row]:
     walls: dict[str, list[float]] = {mode: [] for mode in prefixes}
     for turn in range(ROUNDS):
         for mode, prefix in prefixes.items():
-            if mode == "nsys" and turn % 3:
+            if mode == "nsys" and turn % 2:
                 continue
             start = time.perf_counter()
             output = bench.output(*prefix, program, KERNELS)

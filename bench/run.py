@@ -8,10 +8,13 @@ from pathlib import Path
 
 import costs
 import gpu
+import importing
+import python_costs
 import whatif
 from accuracy import accuracy
 from agreement import agreement
 from harness import Bench, Row
+from opencl import opencl
 
 GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     costs.regions,
@@ -27,7 +30,12 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     gpu.launches,
     gpu.many_kernels,
     gpu.training,
+    opencl,
     whatif.predictions,
+    importing.hcc_logs,
+    importing.kineto_traces,
+    python_costs.python_calls,
+    python_costs.python_samples,
 ]
 
 

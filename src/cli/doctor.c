@@ -189,7 +189,7 @@ static void check_gpus(struct cw_doctor *doctor)
 			states[cw_gpu_check(gpus[i].plugin, text, sizeof(text))];
 
 		cw_doctor_tell(doctor, state, gpus[i].topic, "%s", text);
-		doctor->usable_gpus |= (unsigned)(state != CW_ABSENT) << i;
+		doctor->usable_gpus |= (unsigned)(state == CW_WORKS) << i;
 	}
 }
 

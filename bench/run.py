@@ -15,6 +15,7 @@ from accuracy import accuracy
 from agreement import agreement
 from harness import Bench, Row
 from opencl import opencl
+from openmp import openmp
 
 GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     costs.regions,
@@ -36,6 +37,7 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     importing.kineto_traces,
     python_costs.python_calls,
     python_costs.python_samples,
+    openmp,
 ]
 
 

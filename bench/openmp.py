@@ -1,12 +1,11 @@
 """What tracing adds to each OpenMP construct, beside a region of causeway.h in the same run."""
 
-import statistics
 import sys
 from collections.abc import Iterator
 
 from harness import ROOT, Bench, Row, Word
 
-ROUNDS = 5
+ROUNDS = 3
 COMPILERS = {"libgomp": "gcc", "OMPT": "clang-19"}
 
 
@@ -14,6 +13,27 @@ def _measure(bench: Bench, *command: Word) -> dict[str, tuple[int, float]]:
     """For each construct, its spans and its nanoseconds."""
     rows = (line.split("\t") for line in bench.output(*command).splitlines())
     return {name: (int(spans), float(ns)) for name, spans, ns in rows}
+
+
+def _compare(bench: Bench, runtime: str, *command: Word) -> Iterator[Row]:
+    rounds = [
+        (_measure(bench, *command), _measure(bench, *bench.run(*command))) for _ in range(ROUNDS)
+    ]
+    bench.report()
+    bare, traced = (
+        {name: min(run[name] for run in runs) for name in runs[0]} for runs in zip(*rounds)
+    )
+    _, region_ns = traced.pop("region")
+    for name, (spans, ns) in traced.items():
+        added_ns = ns - bare[name][1]
+        ratio = added_ns / spans / region_ns
+        yield Row(
+            f"{runtime}: added to {name}",
+            f"{added_ns:.0f} ns, {ratio:.2f}x for each of {spans} spans",
+            f"a region: {region_ns:.0f} ns",
+            "at most 2x",
+            ratio <= 2,
+        )
 
 
 def openmp(bench: Bench) -> Iterator[Row]:
@@ -27,18 +47,5 @@ def openmp(bench: Bench) -> Iterator[Row]:
         except (OSError, RuntimeError):
             print(f"{runtime} is skipped: {compiler} cannot build OpenMP", file=sys.stderr)
             continue
-        rounds = [
-            (_measure(bench, program), _measure(bench, *bench.run(program))) for _ in range(ROUNDS)
-        ]
-        bench.report()
-        region_ns = statistics.median(traced["region"][1] for _, traced in rounds)
-        for name, (spans, _) in list(rounds[0][0].items())[1:]:
-            added = statistics.median(traced[name][1] - bare[name][1] for bare, traced in rounds)
-            each_ns = added / spans
-            yield Row(
-                f"{runtime}: a span of {name}",
-                f"{each_ns:.0f} ns, {each_ns / region_ns:.2f}x",
-                f"a region: {region_ns:.0f} ns",
-                "at most 2x",
-                each_ns <= 2 * region_ns,
-            )
+        for threads in (1, 2):
+            yield from _compare(bench, runtime, program, threads)

@@ -1,13 +1,24 @@
 /*
- * What OpenMP's constructs cost. Prints a line for each: its name, the spans that one makes on the
- * first thread, and its least nanoseconds over some rounds. The first is a region of causeway.h.
+ * What OpenMP's constructs cost. Usage: openmp_events THREADS, which is 1 or 2.
+ * Prints a line for each: its name, the spans that one makes on all threads, and its least
+ * nanoseconds over some rounds. The first is a region of causeway.h.
  */
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
 
 #include <causeway/causeway.h>
 
-enum { ROUNDS = 200, COUNT = 500 };
+enum { ROUNDS = 1000, COUNT = 200 };
+
+static double now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
 
 static void keep(void)
 {
@@ -76,31 +87,42 @@ static void locks(void)
 	omp_destroy_lock(&lock);
 }
 
-static void measure(const char *name, int nr_spans, void (*work)(void))
+int main(int argc, char **argv)
 {
-	double least = 1e9;
+	struct construct {
+		const char *name;
+		int nr_threads, nr_spans;
+		void (*work)(void);
+		double least_ns;
+	} constructs[] = {
+		{ "region", 0, 1, regions },
+		{ "a parallel region of 1 thread", 1, 2, parallel_alone },
+		{ "a task", 1, 1, tasks },
+		{ "a critical section", 1, 2, criticals },
+		{ "a lock", 1, 2, locks },
+		{ "a parallel region of 2 threads", 2, 5, parallel_pair },
+		{ "a barrier of 2 threads", 2, 2, barriers },
+	}, *end = constructs + sizeof(constructs) / sizeof(*constructs);
+	long nr_threads = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
 
+	/* In turns, so that all of them meet the machine's quiet moments. */
 	for (int round = 0; round < ROUNDS; round++) {
-		double start = omp_get_wtime();
+		for (struct construct *each = constructs; each < end; each++) {
+			if (each->nr_threads && each->nr_threads != nr_threads)
+				continue;
 
-		work();
+			double start_ns = now_ns();
 
-		double each = (omp_get_wtime() - start) * 1e9 / COUNT;
+			each->work();
 
-		if (each < least)
-			least = each;
+			double ns = (now_ns() - start_ns) / COUNT;
+
+			if (!round || ns < each->least_ns)
+				each->least_ns = ns;
+		}
 	}
-	printf("%s\t%d\t%.1f\n", name, nr_spans, least);
-}
-
-int main(void)
-{
-	measure("region", 1, regions);
-	measure("parallel, 1 thread", 2, parallel_alone);
-	measure("task", 1, tasks);
-	measure("critical", 2, criticals);
-	measure("lock", 2, locks);
-	measure("parallel, 2 threads", 3, parallel_pair);
-	measure("barrier, 2 threads", 1, barriers);
+	for (struct construct *each = constructs; each < end; each++)
+		if (each->least_ns)
+			printf("%s\t%d\t%.1f\n", each->name, each->nr_spans, each->least_ns);
 	return 0;
 }

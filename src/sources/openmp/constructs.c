@@ -1,8 +1,5 @@
 #include "sources/openmp/constructs.h"
 
-#include "runtime/events.h"
-#include "sources/openmp/clock.h"
-
 #define MAX_HELD_LOCKS 65536u
 
 enum { REQUESTED, SIZE, LONGEST_WORK };
@@ -72,7 +69,9 @@ void cw_omp_acquiring(enum cw_openmp_event wait, uint64_t lock, const void *retu
 	struct cw_omp_frame *frame =
 		cw_omp_open(CW_OMP_ACQUIRING, wait, cw_omp_site_near(return_address));
 
-	cw_omp_annotate(frame, CW_OMP_LOCK_KEYS, (int64_t)lock);
+	/* The range that follows has a lock's address. */
+	if (wait != CW_OMP_LOCK_WAIT)
+		cw_omp_annotate(frame, CW_OMP_LOCK_KEYS, (int64_t)lock);
 }
 
 static void hold(uint64_t lock, uint32_t site, uint64_t ticks)

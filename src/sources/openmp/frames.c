@@ -1,8 +1,5 @@
 #include "sources/openmp/frames.h"
 
-#include "runtime/events.h"
-#include "sources/openmp/clock.h"
-
 /* A member tells its team of its work only past this, times the team's size: sharing is slow. */
 #define NOTABLE_WORK_NS 2000u
 
@@ -78,7 +75,7 @@ void cw_omp_frames_thread_stop(void)
 	cw_omp_top = NULL;
 }
 
-static CW_COLD bool make_room(void)
+CW_COLD bool cw_omp_make_room(void)
 {
 	if (!cw_omp_top && !cw_thread_current())
 		return false;
@@ -115,15 +112,10 @@ static void report_late_work(struct cw_omp_frame *member, uint64_t ticks)
 	tell_team(member, now_ticks);
 }
 
-/* The thread passes from one frame to another of the same member. */
-CW_INLINE void account(const struct cw_omp_frame *from, const struct cw_omp_frame *to,
-                       uint64_t earlier)
+void cw_omp_account(const struct cw_omp_frame *from, const struct cw_omp_frame *to,
+                    uint64_t earlier)
 {
 	struct cw_omp_frame *member = to->member;
-
-	if (!member || from->is_idle == to->is_idle)
-		return;
-
 	uint64_t now_ticks = cw_omp_ticks_since(earlier);
 	uint64_t ticks = cw_excess(now_ticks, member->part.since_ticks);
 
@@ -133,33 +125,7 @@ CW_INLINE void account(const struct cw_omp_frame *from, const struct cw_omp_fram
 		report_late_work(member, ticks);
 }
 
-struct cw_omp_frame *cw_omp_open(enum cw_omp_kind kind, enum cw_openmp_event event, uint32_t site)
-{
-	if (cw_unlikely(!cw_omp_top || !cw_omp_top->above) && !make_room())
-		return NULL;
-
-	struct cw_omp_frame *below = cw_omp_top, *frame = below->above;
-	uint64_t earlier = cw_omp_last_ticks();
-
-	frame->member = kind == CW_OMP_MEMBER ? frame : below->member;
-	frame->site = site;
-	frame->kind = (uint8_t)kind;
-	frame->event = (uint8_t)event;
-	frame->has_span = event != CW_OMP_NR_EVENTS;
-	frame->is_idle = frame->has_span && cw_openmp_events[event].role == CW_OMP_WAITS;
-	frame->values.keys = 0;
-	cw_omp_top = frame;
-	if (frame->has_span)
-		cw_span_enter_by_id(cw_omp_name(site, event));
-	if (kind == CW_OMP_MEMBER)
-		frame->part =
-			(__typeof__(frame->part)){ .since_ticks = cw_omp_ticks_since(earlier) };
-	else
-		account(below, frame, earlier);
-	return frame;
-}
-
-static void end_share(struct cw_omp_frame *member)
+void cw_omp_end_share(struct cw_omp_frame *member)
 {
 	if (member->has_span) {
 		uint64_t earlier = cw_omp_last_ticks();
@@ -178,49 +144,14 @@ static void end_share(struct cw_omp_frame *member)
 	member->is_idle = member->part.has_arrived = true;
 }
 
-static void close_top(void)
-{
-	struct cw_omp_frame *frame = cw_omp_top, *below = frame->below;
-	uint64_t earlier = cw_omp_last_ticks();
-
-	cw_omp_top = below;
-	if (frame->kind == CW_OMP_MEMBER) {
-		end_share(frame);
-		return;
-	}
-	if (frame->has_span && frame->values.keys)
-		cw_values_leave(&frame->values);
-	else if (frame->has_span)
-		cw_span_leave();
-	account(frame, below, earlier);
-}
-
 void cw_omp_close_above(const struct cw_omp_frame *frame)
 {
 	while (cw_omp_top && cw_omp_top != frame && cw_omp_top->kind != CW_OMP_BOTTOM)
-		close_top();
-}
-
-void cw_omp_close(struct cw_omp_frame *frame)
-{
-	if (frame)
-		cw_omp_close_above(frame->below);
+		cw_omp_close_top();
 }
 
 void cw_omp_arrive(struct cw_omp_frame *member)
 {
 	cw_omp_close_above(member);
-	end_share(member);
-}
-
-struct cw_omp_frame *cw_omp_find(enum cw_omp_kind kind)
-{
-	for (struct cw_omp_frame *frame = cw_omp_top; frame; frame = frame->below) {
-		if (frame->kind == kind)
-			return frame;
-		if (frame->kind == CW_OMP_BOTTOM || frame->kind == CW_OMP_MEMBER ||
-		    frame->kind == CW_OMP_EXPLICIT_TASK)
-			break;
-	}
-	return NULL;
+	cw_omp_end_share(member);
 }

@@ -4,7 +4,9 @@
  */
 #pragma once
 
+#include "runtime/events.h"
 #include "runtime/values.h"
+#include "sources/openmp/clock.h"
 #include "sources/openmp/sites.h"
 
 #define CW_OMP_MAX_VALUES 7
@@ -85,19 +87,95 @@ extern uint32_t cw_omp_keys[CW_OMP_NR_KEYS] __attribute__((visibility("hidden"))
 void cw_omp_frames_setup(void);
 void cw_omp_frames_thread_stop(void);
 
-/* With an event of CW_OMP_NR_EVENTS it has no span. NULL if the thread cannot be recorded. */
-struct cw_omp_frame *cw_omp_open(enum cw_omp_kind kind, enum cw_openmp_event event, uint32_t site);
-/* Takes NULL too. */
-void cw_omp_close(struct cw_omp_frame *frame);
-void cw_omp_close_above(const struct cw_omp_frame *frame);
-/* The innermost of that kind, not looking past a task or member. May be NULL. */
-struct cw_omp_frame *cw_omp_find(enum cw_omp_kind kind);
+/* These three serve only the inline functions below. */
+bool cw_omp_make_room(void);
+void cw_omp_account(const struct cw_omp_frame *from, const struct cw_omp_frame *to,
+                    uint64_t earlier);
+void cw_omp_end_share(struct cw_omp_frame *member);
 
+void cw_omp_close_above(const struct cw_omp_frame *frame);
 /*
  * The member has done its share, and its span ends. Runtimes tell late or never when a worker
  * leaves the last barrier, so its frame stays only for the tasks that it runs there.
  */
 void cw_omp_arrive(struct cw_omp_frame *member);
+
+/* Annotated spans soon reach memory that the recorder's core last had. */
+CW_INLINE void cw_omp_prefetch_stream(void)
+{
+	if (cw_likely(cw_self))
+		__builtin_prefetch((const void *)((uintptr_t)cw_self->lanes[0].stream.cursor + 512),
+		                   1);
+}
+
+/* With an event of CW_OMP_NR_EVENTS it has no span. NULL if the thread cannot be recorded. */
+CW_INLINE struct cw_omp_frame *cw_omp_open(enum cw_omp_kind kind, enum cw_openmp_event event,
+                                           uint32_t site)
+{
+	if (cw_unlikely(!cw_omp_top || !cw_omp_top->above) && !cw_omp_make_room())
+		return NULL;
+
+	struct cw_omp_frame *below = cw_omp_top, *frame = below->above;
+	uint64_t earlier = cw_omp_last_ticks();
+
+	frame->member = kind == CW_OMP_MEMBER ? frame : below->member;
+	frame->site = site;
+	frame->kind = (uint8_t)kind;
+	frame->event = (uint8_t)event;
+	frame->has_span = event != CW_OMP_NR_EVENTS;
+	frame->is_idle = frame->has_span && cw_openmp_events[event].role == CW_OMP_WAITS;
+	frame->values.keys = 0;
+	cw_omp_top = frame;
+	cw_omp_prefetch_stream();
+	if (frame->has_span)
+		cw_span_enter_by_id(cw_omp_name(site, event));
+	if (kind == CW_OMP_MEMBER)
+		frame->part =
+			(__typeof__(frame->part)){ .since_ticks = cw_omp_ticks_since(earlier) };
+	else if (frame->member && frame->is_idle != below->is_idle)
+		cw_omp_account(below, frame, earlier);
+	return frame;
+}
+
+CW_INLINE void cw_omp_close_top(void)
+{
+	struct cw_omp_frame *frame = cw_omp_top, *below = frame->below;
+	uint64_t earlier = cw_omp_last_ticks();
+
+	cw_omp_top = below;
+	if (frame->kind == CW_OMP_MEMBER) {
+		cw_omp_end_share(frame);
+		return;
+	}
+	if (frame->has_span && frame->values.keys)
+		cw_values_leave(&frame->values);
+	else if (frame->has_span)
+		cw_span_leave();
+	if (below->member && frame->is_idle != below->is_idle)
+		cw_omp_account(frame, below, earlier);
+}
+
+/* Takes NULL too. */
+CW_INLINE void cw_omp_close(struct cw_omp_frame *frame)
+{
+	if (cw_likely(frame && frame == cw_omp_top))
+		cw_omp_close_top();
+	else if (frame)
+		cw_omp_close_above(frame->below);
+}
+
+/* The innermost of that kind, not looking past a task or member. May be NULL. */
+static inline struct cw_omp_frame *cw_omp_find(enum cw_omp_kind kind)
+{
+	for (struct cw_omp_frame *frame = cw_omp_top; frame; frame = frame->below) {
+		if (frame->kind == kind)
+			return frame;
+		if (frame->kind == CW_OMP_BOTTOM || frame->kind == CW_OMP_MEMBER ||
+		    frame->kind == CW_OMP_EXPLICIT_TASK)
+			break;
+	}
+	return NULL;
+}
 
 /* Sets the annotations of a frame, which may be NULL. */
 #define cw_omp_annotate(frame, set, ...)                                                         \

@@ -2,10 +2,10 @@
 
 #include "runtime/library_start.h"
 #include "runtime/lock.h"
+#include "runtime/modules.h"
 #include "runtime/source.h"
 #include "runtime/stream.h"
 #include "sources/openmp/binder.h"
-#include "sources/openmp/clock.h"
 #include "sources/openmp/constructs.h"
 #include "sources/openmp/runtimes.h"
 
@@ -39,8 +39,14 @@ void cw_openmp_library_starts(const struct link_map *map)
 {
 	if (cw_settings()->no_openmp)
 		return;
-	if (cw_omp_runtime_add(map))
+
+	const struct cw_omp_runtime *runtime = cw_omp_runtime_add(map);
+
+	if (runtime) {
 		has_runtime = true;
+		/* Only of a module that has been looked up do we hear when it goes. */
+		cw_modules_code_around(runtime->code.start);
+	}
 	if (has_runtime && cw_openmp_begin())
 		cw_omp_bind(map, true);
 }

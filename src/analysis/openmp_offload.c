@@ -12,7 +12,7 @@ struct gatherer {
 	struct cw_sink sink;
 	const struct cw_trace *trace;
 	uint8_t *events;
-	uint32_t *totals_by_name; /* plus 1; the same for an operation and its call */
+	uint32_t *totals_by_name; /* the same for an operation and its call; 0 for other names */
 	cw_offload_vec totals;
 	CW_ROWS(struct driver_call) calls;
 };
@@ -38,11 +38,10 @@ static void make_totals(struct gatherer *gatherer)
 		char *key = cw_format("%d%s", gatherer->events[id] + (role == CW_OMP_OFFLOADS),
 		                      cw_openmp_site_of(&trace->names.items[id]));
 		uint32_t place = gatherer->totals_by_name[id] = cw_intern_text(&keys, key, NULL);
+		struct cw_offload_total *total = cw_vec_at(&gatherer->totals, place);
 
-		if (place > gatherer->totals.count)
-			cw_vec_push(&gatherer->totals, (struct cw_offload_total){ id });
-		else if (role == CW_OMP_ON_DEVICE)
-			gatherer->totals.items[place - 1].name = id;
+		if (role == CW_OMP_ON_DEVICE || !total->name)
+			total->name = id;
 		free(key);
 	}
 	cw_intern_free(&keys);
@@ -57,7 +56,7 @@ static void keep_most(uint64_t *most, int64_t value)
 static void add_span(struct gatherer *gatherer, const struct cw_span *span)
 {
 	struct cw_offload_total *total =
-		&gatherer->totals.items[gatherer->totals_by_name[span->name] - 1];
+		&gatherer->totals.items[gatherer->totals_by_name[span->name]];
 
 	keep_most(&total->requested_teams,
 	          cw_annotation_integer(span->annotations, "requested_teams"));
@@ -115,7 +114,7 @@ static void add_device_side(struct cw_sink *sink, struct cw_span *spans, size_t 
 		if (!call)
 			continue;
 
-		struct cw_offload_total *total = &gatherer->totals.items[call->total - 1];
+		struct cw_offload_total *total = &gatherer->totals.items[call->total];
 
 		if (!total->is_from_back_end)
 			total->device_ns = 0;

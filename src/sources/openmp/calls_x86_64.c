@@ -20,7 +20,7 @@ typedef struct cw_address_range code_range;
 
 static bool has_bytes(code_range code, uint64_t at, const char *bytes)
 {
-	return at && at >= code.start && at + strlen(bytes) <= code.end &&
+	return at && at >= code.start && at < code.end && strlen(bytes) <= code.end - at &&
 	       !memcmp((const void *)at, bytes, strlen(bytes));
 }
 
@@ -28,10 +28,11 @@ static bool has_bytes(code_range code, uint64_t at, const char *bytes)
 static uint64_t operand(code_range code, uint64_t end, const char *opcode)
 {
 	int32_t offset;
+	uint64_t start = end - sizeof(offset) - strlen(opcode);
 
-	if (end > code.end || !has_bytes(code, end - sizeof(offset) - strlen(opcode), opcode))
+	if (end > code.end || !has_bytes(code, start, opcode))
 		return 0;
-	memcpy(&offset, (const void *)(end - sizeof(offset)), sizeof(offset));
+	memcpy(&offset, (const char *)start + strlen(opcode), sizeof(offset));
 	return end + (uint64_t)offset;
 }
 

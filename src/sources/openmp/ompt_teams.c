@@ -44,7 +44,6 @@ static void on_parallel_begin(cw_ompt_data *task, const void *frame, cw_ompt_dat
 	                    .data;
 }
 
-/* By its place, since some versions pass the data of another region when a team has one thread. */
 static void on_parallel_end(cw_ompt_data *parallel, cw_ompt_data *task, unsigned flags,
                             const void *return_address)
 {

@@ -171,7 +171,7 @@ CASE detached(void)
 #pragma omp parallel num_threads(THREADS)
 #pragma omp single
 	{
-		omp_event_handle_t event;
+		omp_event_handle_t event = 0;
 
 #pragma omp task detach(event)
 		count(1);

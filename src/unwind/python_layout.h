@@ -31,9 +31,10 @@ enum { CW_PYTHON_OWNED_BY_GENERATOR = 1, CW_PYTHON_OWNED_BY_C_STACK = 3 };
 
 struct cw_python_layout {
 	uint16_t minor;
-	/* 3.11 and 3.12 have no `frame` here, but in the C frame. */
+	/* 3.11 and 3.12 have no `frame` here, but in the C frame. From 3.11 frames are in chunks.
+	 */
 	struct {
-		uint16_t frame, c_frame, id, profiler;
+		uint16_t frame, c_frame, id, profiler, chunk;
 	} thread;
 	/* 3.10 to 3.12: one on the native stack for each run of the evaluation loop. */
 	struct {

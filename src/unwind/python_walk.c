@@ -6,11 +6,13 @@
 /* A chain that is longer is taken for a loop. */
 #define MAX_FRAMES (1u << 22)
 #define WARY_FRAMES 2u
+#define LEAST_CHUNK_BYTES (16u << 10)
 #define BATCH_FRAMES 32u
 
 /* Which frame is next. `c_frame` is 0 in versions without them, and where it is not known. */
 struct position {
 	uint64_t frame, c_frame;
+	uint64_t chunk; /* the thread's newest, which is sure to be mapped */
 };
 
 enum step { STEP_FRAME, STEP_SHIM, STEP_FAILED };
@@ -54,8 +56,12 @@ static enum step step(struct cw_python_reader *reader, struct position *at,
                       struct cw_python_site *site)
 {
 	const struct cw_python_layout *layout = reader->layout;
-	const uint8_t *frame = reader->view(
-		reader, at->frame, CW_MAX(layout->frame.instruction + 8, layout->frame.owner + 1));
+	size_t size = CW_MAX(layout->frame.instruction + 8, layout->frame.owner + 1);
+
+	/* Before 3.11 a frame is whole before it is linked in. */
+	reader->is_wary &= layout->thread.chunk && at->frame - at->chunk > LEAST_CHUNK_BYTES - size;
+
+	const uint8_t *frame = reader->view(reader, at->frame, size);
 
 	reader->is_wary = false;
 	if (!frame)
@@ -84,6 +90,8 @@ static struct position innermost(struct cw_python_reader *reader, uint64_t threa
 	enum step found;
 	struct cw_python_site site;
 
+	if (layout->thread.chunk)
+		at.chunk = read_word(reader, thread + layout->thread.chunk);
 	if (layout->thread.c_frame)
 		at.c_frame = read_word(reader, thread + layout->thread.c_frame);
 	if (layout->thread.frame) {

@@ -29,6 +29,7 @@ static void check_frames(const struct cw_python_layout *layout)
 	CHECK(frame.locals, PyFrameObject, f_localsplus);
 #else
 	CHECK(frame.previous, _PyInterpreterFrame, previous);
+	CHECK(thread.chunk, PyThreadState, datastack_chunk);
 	CHECK(frame.owner, _PyInterpreterFrame, owner);
 	CHECK(frame.locals, _PyInterpreterFrame, localsplus);
 	check("generator", CW_PYTHON_OWNED_BY_GENERATOR, FRAME_OWNED_BY_GENERATOR);

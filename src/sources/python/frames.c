@@ -26,6 +26,8 @@ struct reader {
 
 /* The sites that the recorder has been told of. One that is pushed out is just told again. */
 static _Alignas(64) _Atomic uint64_t sites[NR_SITE_SETS][SITES_PER_SET];
+/* Some of those, in few enough lines to stay in the cache between samples. */
+static _Atomic uint64_t recent_sites[256];
 
 /* Each a page's number, below the moment at which it was probed. */
 static _Atomic uint64_t readable_pages[NR_PAGE_SLOTS];
@@ -82,6 +84,18 @@ static CW_COLD void define_site(struct reader *reader, const struct cw_python_si
 	cw_define_at_once(CW_DRAFT_WITH(CW_RECORD_PYTHON_SITE, record, text, (size_t)(end - text)));
 }
 
+static void make_known(struct reader *reader, const struct cw_python_site *site, uint64_t frame)
+{
+	_Atomic uint64_t *set = sites[frame % NR_SITE_SETS];
+	size_t used = 0;
+
+	for (; used < SITES_PER_SET && set[used]; used++)
+		if (set[used] == frame)
+			return;
+	define_site(reader, site, frame);
+	set[used < SITES_PER_SET ? used : cw_hash_u64(cw_ticks()) % SITES_PER_SET] = frame;
+}
+
 /* A code object's address is soon another's, so its contents are part of the key. */
 static uint64_t frame_of(struct cw_python_reader *base, const struct cw_python_site *site)
 {
@@ -91,14 +105,12 @@ static uint64_t frame_of(struct cw_python_reader *base, const struct cw_python_s
 	               cw_hash_u64(site->file ^ hash_text(base->layout, site->file)) +
 	               cw_hash_u64(site->lines ^ (uint64_t)cw_runtime.image << 40);
 	uint64_t frame = cw_frame_of_python(key);
-	_Atomic uint64_t *set = sites[frame % NR_SITE_SETS];
-	size_t used = 0;
+	_Atomic uint64_t *recent = &recent_sites[frame % CW_COUNT(recent_sites)];
 
-	for (; used < SITES_PER_SET && set[used]; used++)
-		if (set[used] == frame)
-			return frame;
-	define_site((struct reader *)base, site, frame);
-	set[used < SITES_PER_SET ? used : cw_hash_u64(cw_ticks()) % SITES_PER_SET] = frame;
+	if (*recent != frame) {
+		make_known((struct reader *)base, site, frame);
+		atomic_store_explicit(recent, frame, memory_order_release);
+	}
 	return frame;
 }
 

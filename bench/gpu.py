@@ -50,7 +50,6 @@ def modes(bench: Bench, name: str = "bench") -> dict[str, list[Word]]:
     found: dict[str, list[Word]] = {
         "alone": [],
         FLOOR: [*inject, "IDLE_CLIENT_APIS=dr"],
-        
         "stacks": [*ours, "--launch-stacks", "--"],
         "unsampled": [*ours, "--sample", "off", "--"],
         "ours": [*ours, "--"],

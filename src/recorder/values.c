@@ -3,7 +3,7 @@
 /* Annotations with no key, which readers turn into a span's fields or into ordinary ones. */
 struct packed {
 	size_t size;
-	uint8_t bytes[2 * 4 + (4 + CW_MAX_VALUES) * CW_VARINT_MAX_BYTES];
+	uint8_t bytes[8 + (4 + CW_MAX_VALUES) * CW_VARINT_MAX_BYTES];
 };
 
 static void pack(struct packed *out, enum cw_value_type type, const uint64_t *numbers, size_t count)

@@ -1,6 +1,7 @@
 #include "trace/recording_sites.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/text.h"
 
@@ -17,6 +18,20 @@ static size_t own_length(const char *function)
 		if (strstr(function, marks[i]))
 			length = CW_MIN(length, (size_t)(strstr(function, marks[i]) - function));
 	return length;
+}
+
+/* A target region's host version is __omp_offloading_DEVICE_FILE_FUNCTION_lLINE. A new string. */
+static char *without_offload_marks(const char *function)
+{
+	int start = 0;
+	const char *end = NULL;
+
+	sscanf(function, "__omp_offloading_%*[0-9a-f]_%*[0-9a-f]_%n", &start);
+	for (const char *at = function + start; start && (at = strstr(at, "_l")); at++)
+		if (at[2] >= '0' && at[2] <= '9')
+			end = at;
+	return end ? cw_format("%.*s", (int)(end - function - start), function + start)
+	           : cw_format("%.*s", (int)own_length(function), function);
 }
 
 /* The innermost, but for the C++ library's, which a user's code only passes through. */
@@ -42,7 +57,10 @@ static char *text_of(const struct cw_trace *trace, const struct cw_site *site)
 	if (!own_length(function))
 		function = cw_text_basename(
 			*frame->file ? frame->file : trace->modules.items[location->module].path);
-	return cw_format("%s @ %.*s", site->event, (int)own_length(function), function);
+	char *own = without_offload_marks(function), *text = cw_format("%s @ %s", site->event, own);
+
+	free(own);
+	return text;
 }
 
 static void note_line(const struct cw_trace *trace, const struct cw_site *site,

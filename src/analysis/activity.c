@@ -111,6 +111,8 @@ static void add_thread_span(struct loader *loader, const struct cw_span *span, u
 
 	if (!activity->threads.count || current_thread(loader)->track != span->track)
 		begin_thread(loader, span);
+	current_thread(loader)->calls_mpi |=
+		activity->trace->names.items[span->name].category == CW_CATEGORY_MPI;
 	if (lane) {
 		call = is_call ? add_call(loader, span) : 0;
 	} else if (call) {

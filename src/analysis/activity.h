@@ -18,7 +18,7 @@ struct cw_step {
 struct cw_thread_steps {
 	uint32_t track;
 	uint32_t first, last; /* the last has no length */
-	bool makes_calls;
+	bool makes_calls, calls_mpi;
 	bool is_main;     /* its process's first */
 	bool is_delegate; /* PyTorch's, which works while the main thread waits for it */
 };

@@ -56,6 +56,47 @@ void cw_distribution_merge(struct cw_distribution *into, const struct cw_distrib
 	into->sum_of_squares += from->sum_of_squares;
 }
 
+void cw_distribution_encode(const struct cw_distribution *distribution, cw_buf *out)
+{
+	const uint64_t fields[] = { distribution->count,
+		                    distribution->total,
+		                    distribution->min,
+		                    distribution->max,
+		                    (uint64_t)(distribution->sum_of_squares >> 64),
+		                    (uint64_t)distribution->sum_of_squares,
+		                    distribution->values.count };
+
+	for (size_t i = 0; i < CW_COUNT(fields); i++)
+		cw_buf_varint(out, fields[i]);
+	cw_vec_each(value, &distribution->values)
+		cw_buf_varint(out, *value);
+	for (size_t octave = 0; distribution->octaves && octave < CW_NR_OCTAVES; octave++)
+		for (size_t i = 0; distribution->octaves[octave] && i < BUCKETS; i++)
+			if (distribution->octaves[octave][i]) {
+				cw_buf_varint(out, distribution->octaves[octave][i]);
+				cw_buf_varint(out, octave * BUCKETS + i);
+			}
+	cw_buf_varint(out, 0);
+}
+
+struct cw_distribution cw_distribution_decode(struct cw_cursor *in)
+{
+	struct cw_distribution distribution = { .count = cw_read_varint(in) };
+
+	distribution.total = cw_read_varint(in);
+	distribution.min = cw_read_varint(in);
+	distribution.max = cw_read_varint(in);
+	distribution.sum_of_squares = (cw_u128)cw_read_varint(in) << 64;
+	distribution.sum_of_squares |= cw_read_varint(in);
+	for (uint64_t left = cw_read_varint(in); left; left--)
+		cw_vec_push(&distribution.values, cw_read_varint(in));
+	for (uint64_t count; (count = cw_read_varint(in));) {
+		use_buckets(&distribution);
+		*count_at(&distribution, cw_read_varint(in)) = count;
+	}
+	return distribution;
+}
+
 static int compare_values(const void *left, const void *right)
 {
 	return CW_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);

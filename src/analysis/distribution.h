@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/vec.h"
+#include "base/buf.h"
 
 #define CW_EXACT_VALUES 4096u
 #define CW_BUCKET_BITS 7u
@@ -19,6 +19,9 @@ struct cw_distribution {
 
 void cw_distribution_store(struct cw_distribution *distribution, uint64_t value);
 void cw_distribution_merge(struct cw_distribution *into, const struct cw_distribution *from);
+/* For another process. */
+void cw_distribution_encode(const struct cw_distribution *distribution, cw_buf *out);
+struct cw_distribution cw_distribution_decode(struct cw_cursor *in);
 /* The least value that at least `percent` of them do not exceed. */
 uint64_t cw_distribution_percentile(struct cw_distribution *distribution, unsigned percent);
 /* Both rounded. The deviation is the population's. */

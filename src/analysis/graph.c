@@ -1,7 +1,8 @@
 #include "analysis/distribution.h"
 #include "analysis/graph_builder.h"
+#include "analysis/mpi_events.h"
 
-#define MAX_EDGES (1u << 28)
+#define MAX_EDGES (1u << 27)
 /* A longer delay was no matter of routine. */
 #define MAX_USUAL_NS 20000u
 
@@ -29,8 +30,12 @@ const struct cw_operation *cw_queue_up_to(const struct cw_queue *queue, uint64_t
 	return count ? &queue->items[count - 1] : NULL;
 }
 
-static uint64_t usual_ns(const struct cw_graph_builder *builder, const struct cw_edge *edge)
+static uint64_t usual_ns(const struct cw_graph_builder *builder, uint32_t node,
+                         const struct cw_edge *edge)
 {
+	/* The transfer, which is what the call that waited has left of its own. */
+	if (edge->kind == CW_EDGE_MESSAGE)
+		return builder->graph->nodes.items[node - 1].own_ns;
 	/* Its work began before it returned. */
 	if (edge->kind == CW_EDGE_LAUNCH && edge->is_from_start)
 		return builder->graph->nodes.items[edge->from].own_ns;
@@ -46,7 +51,8 @@ static struct cw_edge *binding_edge(const struct cw_graph_builder *builder, uint
 	*ready_ns = 0;
 	cw_each_edge(edge, builder->graph, node)
 	{
-		uint64_t ns = cw_edge_origin_ns(builder->graph, edge) + usual_ns(builder, edge);
+		uint64_t ns =
+			cw_edge_origin_ns(builder->graph, edge) + usual_ns(builder, node, edge);
 
 		if (ns >= *ready_ns) {
 			*ready_ns = ns;
@@ -106,8 +112,9 @@ static void set_lags(const struct cw_graph_builder *builder, uint32_t node)
 		int64_t slack_ns = (int64_t)(graph->nodes.items[node].start_ns -
 		                             cw_edge_origin_ns(graph, edge));
 
-		edge->lag_ns = edge == binding ? slack_ns
-		                               : CW_MIN(slack_ns, (int64_t)usual_ns(builder, edge));
+		edge->lag_ns = edge == binding
+		                       ? slack_ns
+		                       : CW_MIN(slack_ns, (int64_t)usual_ns(builder, node, edge));
 	}
 	if (!binding)
 		return;
@@ -161,7 +168,7 @@ int cw_graph_build(struct cw_graph *graph, const struct cw_selection *selection,
 	struct cw_graph_builder builder = { graph, &graph->activity };
 	struct wait_loader loader = { { .waits = add_waits }, &builder };
 
-	*graph = (struct cw_graph){ 0 };
+	*graph = (struct cw_graph){ .has_mpi = cw_trace_has_mpi(selection->trace) };
 
 	int result = cw_activity_load(&graph->activity, selection, error);
 
@@ -182,6 +189,7 @@ int cw_graph_build(struct cw_graph *graph, const struct cw_selection *selection,
 	learn_usual_delays(&builder);
 	cw_graph_infer_links(&builder);
 	cw_graph_link_collectives(graph);
+	result = cw_graph_link_messages(&builder, error);
 	for (uint32_t node = 1; node < graph->nodes.count; node++)
 		set_lags(&builder, node);
 	cw_vec_free(&builder.queues);
@@ -191,7 +199,7 @@ int cw_graph_build(struct cw_graph *graph, const struct cw_selection *selection,
 		return cw_fail(error,
 		               "%s has over %u dependencies: choose a part with --from and --to",
 		               selection->trace->path, MAX_EDGES);
-	return 0;
+	return result;
 }
 
 void cw_graph_free(struct cw_graph *graph)

@@ -17,14 +17,15 @@ enum cw_edge_kind {
 	CW_EDGE_INFERRED,    /* another queue's operation, at whose end this one could start */
 	CW_EDGE_HOST_WAIT,
 	CW_EDGE_COLLECTIVE,
+	CW_EDGE_MESSAGE, /* from the start of an MPI call to the step after one that needed it */
 	CW_NR_EDGE_KINDS,
 };
 
 struct cw_edge {
 	int64_t lag_ns;
 	uint32_t from;
-	uint32_t next : 28; /* of the same node; 0 after the last */
-	uint32_t kind : 3, is_from_start : 1;
+	uint32_t next : 27; /* of the same node; 0 after the last */
+	uint32_t kind : 4, is_from_start : 1;
 };
 
 /* One with no edges starts at its measured time. */
@@ -46,7 +47,8 @@ struct cw_graph {
 	size_t nr_waits;         /* that the input states */
 	size_t nr_blind_waits;   /* calls that make a queue wait, for which it states none */
 	size_t nr_loose_threads; /* that call a GPU, and whose ties to others it does not give */
-	bool is_too_large;
+	uint64_t nr_unmatched_messages;
+	bool has_mpi, is_too_large;
 };
 
 /* Free it even after a failure. */

@@ -34,6 +34,7 @@ void cw_graph_link_operations(struct cw_graph_builder *builder);
 /* Once the usual delays are known. */
 void cw_graph_infer_links(struct cw_graph_builder *builder);
 void cw_graph_link_collectives(struct cw_graph *graph);
+int cw_graph_link_messages(struct cw_graph_builder *builder, struct cw_error *error);
 
 /* How far times may disagree with a wait, in other tools' traces, before we doubt the wait. */
 #define CW_CLOCK_SLACK_NS 20000u

@@ -13,7 +13,8 @@ static uint32_t process_of(const struct cw_activity *activity, const struct cw_t
 /* Other threads, such as one that logs, would only hold the run to its measured length. */
 static bool matters(const struct cw_graph_builder *builder, const struct cw_thread_steps *thread)
 {
-	if (!builder->queues.count || thread->makes_calls || thread->is_delegate)
+	if ((!builder->queues.count && !builder->graph->has_mpi) || thread->makes_calls ||
+	    thread->calls_mpi || thread->is_delegate)
 		return true;
 	cw_vec_each(queue, &builder->queues)
 		if (thread->is_main && queue->process == process_of(builder->activity, thread))

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/profile_wire.h"
+
 #define CACHE_SLOTS 256u
 
 /* One reading thread's share of the totals. */
@@ -207,6 +209,16 @@ static void merge_worker(struct worker *into, struct worker *from)
 	cw_map_free(&from->groups_by_key);
 }
 
+static void encode_worker(void *worker, cw_buf *out)
+{
+	cw_profile_encode(&((struct worker *)worker)->profile, out);
+}
+
+static void merge_encoded_worker(void *worker, struct cw_cursor *in)
+{
+	merge_worker(worker, &(struct worker){ .profile = cw_profile_decode(in) });
+}
+
 static int compare_spans(const void *left, const void *right)
 {
 	const struct cw_span_total *a = *(void *const *)left, *b = *(void *const *)right;
@@ -231,10 +243,32 @@ static int compare_groups(const void *left, const void *right)
 	                                      : CW_ORDER(a->key, b->key);
 }
 
+static int compare_slots(const void *left, const void *right)
+{
+	return CW_ORDER(((const struct cw_map_slot *)left)->key,
+	                ((const struct cw_map_slot *)right)->key);
+}
+
+/* A map's order follows its history, and who read which stack must not show in a report. */
+static void settle_order(struct cw_map *map)
+{
+	CW_VEC(struct cw_map_slot) slots = { 0 };
+	const struct cw_map_slot *slot;
+
+	for (size_t position = 0; (slot = cw_map_next(map, &position));)
+		cw_vec_push(&slots, *slot);
+	cw_vec_sort(&slots, compare_slots);
+	cw_map_free(map);
+	cw_vec_each(sorted, &slots)
+		cw_map_put(map, sorted->key, sorted->value);
+	cw_vec_free(&slots);
+}
+
 static void finish_group(struct cw_group *group)
 {
 	size_t kept = 0;
 
+	settle_order(&group->stack_weights);
 	/* A parent whose own end is missing has been met only through its children. */
 	cw_vec_each(span, &group->spans) {
 		if ((*span)->durations.count) {
@@ -274,6 +308,7 @@ static uint32_t *find_thread_tracks(const struct cw_trace *trace)
 void cw_profile_compute(struct cw_profile *profile, const struct cw_selection *selection,
                         enum cw_grouping grouping)
 {
+	struct cw_selection shared = cw_selection_shared(selection);
 	size_t nr_workers = cw_trace_parallelism(selection->trace);
 	struct worker *workers = cw_alloc(nr_workers, sizeof(*workers));
 	struct cw_sink **sinks = cw_alloc(nr_workers, sizeof(struct cw_sink *));
@@ -287,9 +322,11 @@ void cw_profile_compute(struct cw_profile *profile, const struct cw_selection *s
 			                                  .thread_tracks = thread_tracks };
 		sinks[i] = &workers[i].sink;
 	}
-	cw_selection_read(selection, sinks, nr_workers);
+	cw_selection_read(&shared, sinks, nr_workers);
 	for (size_t i = 1; i < nr_workers; i++)
 		merge_worker(&workers[0], &workers[i]);
+	cw_team_reduce(shared.parts.team, workers, encode_worker, merge_encoded_worker);
+	cw_trace_gather_losses(selection->trace);
 	*profile = workers[0].profile;
 	cw_vec_each(group, &profile->groups) {
 		merge_group(&profile->whole, *group);

@@ -45,6 +45,7 @@ struct cw_profile {
 	CW_VEC(struct cw_counter_total) counters; /* by track */
 };
 
+/* All members of the trace's team call it, and the leader has the result. */
 void cw_profile_compute(struct cw_profile *profile, const struct cw_selection *selection,
                         enum cw_grouping grouping);
 /* The key of the group that has the track's events. */

@@ -129,7 +129,8 @@ static int64_t allowed_ns(const struct cw_replay *replay, uint32_t node, const s
 {
 	const struct cw_replayed_node *from = &replay->nodes.items[edge->from];
 	/* The delay at the end of a wait is in the waiting call. */
-	uint32_t owner = edge->kind == CW_EDGE_HOST_WAIT ? node - 1 : node;
+	uint32_t owner =
+		edge->kind == CW_EDGE_HOST_WAIT || edge->kind == CW_EDGE_MESSAGE ? node - 1 : node;
 	int64_t origin_ns = edge->is_from_start ? from->start_ns : from->end_ns;
 	int64_t ns = origin_ns + shorten(replay, edge->lag_ns,
 	                                 replay->path_bits.items[path_of(replay->graph, owner)], 1);
@@ -214,9 +215,20 @@ void cw_replay_critical_path(struct cw_replay *replay, struct cw_critical_path *
 
 		add_to_path(replay, path, &tally, id, (uint64_t)CW_MAX(now_ns - start_ns, 0));
 		now_ns = CW_MIN(now_ns, start_ns);
-		id = edge ? edge->from : 0;
 		if (!edge)
 			break;
+
+		uint32_t waiter = id - 1;
+
+		id = edge->from;
+		/* A transfer is the time of the call that waited for it. */
+		if (edge->kind == CW_EDGE_MESSAGE) {
+			int64_t sent_ns = CW_MIN(replay->nodes.items[id].start_ns, now_ns);
+
+			add_to_path(replay, path, &tally, waiter, (uint64_t)(now_ns - sent_ns));
+			now_ns = sent_ns;
+			continue;
+		}
 
 		/* The first part of a lag from a node's start is spent in that node. */
 		int64_t end_ns = CW_MIN(replay->nodes.items[id].end_ns, now_ns);

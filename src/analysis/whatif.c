@@ -14,7 +14,7 @@ static int check_links(const struct cw_graph *graph, struct cw_error *error)
 			"%s lacks the links for a critical path: it ties no GPU operation to its "
 			"launch call, and has no waits between queues. Trace the API calls too",
 			path);
-	if (activity->operations.count == 1 && activity->threads.count != 1)
+	if (activity->operations.count == 1 && activity->threads.count != 1 && !graph->has_mpi)
 		return cw_fail(error,
 		               "%s lacks the links for a critical path: it has no GPU work, and %s",
 		               path,
@@ -41,11 +41,16 @@ static void note_missing_links(struct cw_whatif *whatif, const struct cw_graph *
 		                  "only waits that show in the times count, and gains may be too "
 		                  "high",
 		                  cw_text_count(graph->nr_blind_waits).text));
-	if (graph->nr_loose_threads)
+	if (graph->nr_unmatched_messages)
 		cw_vec_push(&whatif->notes,
-		            cw_strdup("several threads call the GPU. Locks and queues between them "
-		                      "are not "
-		                      "in the input, so each is replayed on its own"));
+		            cw_format("the input lacks the sends of %s messages, so the waits for "
+		                      "those stay as measured",
+		                      cw_text_count(graph->nr_unmatched_messages).text));
+	if (graph->nr_loose_threads)
+		cw_vec_push(
+			&whatif->notes,
+			cw_strdup("several threads call the GPU or MPI. Locks and queues between "
+		                  "them are not in the input, so each is replayed on its own"));
 }
 
 static int parse_percent(const char *text, double *remaining, struct cw_error *error)

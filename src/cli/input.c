@@ -2,10 +2,38 @@
 
 #include <sys/stat.h>
 
+#include "analysis/clocks.h"
 #include "cli/terminal.h"
 #include "import/import.h"
+#include "trace/recording.h"
 
 #define MAX_WARNINGS 3u
+
+static int finish_opening(struct cw_opened_input *input, int result,
+                          const struct cw_settings *settings, struct cw_error *error)
+{
+	struct cw_trace *trace = &input->trace;
+
+	input->selection = (struct cw_selection){ 0 };
+	if (cw_team_leads(trace->team))
+		cw_terminal_show_progress(trace);
+	if (!result)
+		result = cw_clocks_align(trace, error);
+	if (!result)
+		result = cw_selection_make(&input->selection, trace, &settings->selection, error);
+	result = cw_team_agree(trace->team, result, error);
+	if (result)
+		cw_input_close(input);
+	return result;
+}
+
+int cw_input_open_in_team(struct cw_opened_input *input, struct cw_team *team, const char *path,
+                          const struct cw_settings *settings, struct cw_error *error)
+{
+	cw_trace_init(&input->trace, path);
+	input->trace.team = team;
+	return finish_opening(input, cw_recording_open(&input->trace, error), settings, error);
+}
 
 int cw_input_open(struct cw_opened_input *input, const char *path,
                   const struct cw_settings *settings, struct cw_error *error)
@@ -15,19 +43,12 @@ int cw_input_open(struct cw_opened_input *input, const char *path,
 	if (!path && !newest)
 		return cw_fail(error, "there is no recording in this folder: name one, or make one "
 		                      "with `causeway run -- PROGRAM`");
-	input->selection = (struct cw_selection){ 0 };
 
 	int result =
 		cw_import_open(&input->trace, path ? path : newest, settings->echo_record, error);
 
 	free(newest);
-	cw_terminal_show_progress(&input->trace);
-	if (!result)
-		result = cw_selection_make(&input->selection, &input->trace, &settings->selection,
-		                           error);
-	if (result)
-		cw_input_close(input);
-	return result;
+	return finish_opening(input, result, settings, error);
 }
 
 /* Either may be NULL. */

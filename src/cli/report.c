@@ -1,8 +1,10 @@
 #include "analysis/stack_quality.h"
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "cli/mpi_team.h"
 #include "cli/terminal.h"
 #include "export/sections.h"
+#include "trace/recording.h"
 
 static int print_report(const struct cw_settings *settings, const struct cw_profile *profile,
                         struct cw_error *error)
@@ -42,20 +44,76 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 	return result;
 }
 
+/* The leader's part in this comes with the other sections. */
+static void help_leader(const struct cw_profile *profile)
+{
+	struct cw_error told_by_leader;
+	void *state = NULL;
+
+	cw_mpi_section.compute(&state, profile, &told_by_leader);
+	if (state)
+		cw_mpi_section.free(state);
+}
+
+/* Closes the input. */
+static int report_on(struct cw_opened_input *input, const struct cw_settings *settings,
+                     struct cw_error *error)
+{
+	struct cw_profile profile;
+	int result = 0;
+
+	cw_profile_compute(&profile, &input->selection, settings->grouping);
+	cw_note_poor_stacks(&input->trace, &profile.whole);
+	if (cw_team_leads(input->trace.team))
+		result = print_report(settings, &profile, error);
+	else
+		help_leader(&profile);
+	cw_profile_free(&profile);
+	cw_input_close(input);
+	return result;
+}
+
+/* The folder of the recording that the leader sees, as a new string; NULL for any other input. */
+static char *find_shared_input(struct cw_team *team, const struct cw_arguments *arguments)
+{
+	bool looks = cw_team_leads(team) && arguments->operands.count <= 1;
+	char *newest = looks && !arguments->operands.count ? cw_trace_find_newest() : NULL;
+	const char *path =
+		looks && arguments->operands.count ? arguments->operands.items[0] : newest;
+	cw_buf shared = { 0 };
+
+	if (path && cw_recording_modified_ns(path))
+		cw_buf_append(&shared, path, strlen(path) + 1);
+	free(newest);
+	cw_team_broadcast(team, &shared);
+	if (!shared.count)
+		cw_vec_free(&shared);
+	return (char *)shared.items;
+}
+
 int cw_command_report(struct cw_settings *settings, const struct cw_arguments *arguments)
 {
 	struct cw_opened_input input;
-	struct cw_profile profile;
 	struct cw_error error;
+	struct cw_team *team;
 
-	if (cw_input_open_operand(&input, arguments, settings, &error))
+	if (!cw_mpi_team_join(&team))
+		return 0;
+	/* Open MPI gives its ranks a terminal, wherever its own output goes. */
+	if (team && settings->colour == CW_COLOUR_AUTO)
+		settings->colour = CW_COLOUR_NEVER;
+
+	char *shared = team ? find_shared_input(team, arguments) : NULL;
+	bool leads = cw_team_leads(team), has_work = shared || leads;
+	int result = 0;
+
+	if (has_work)
+		result = shared ? cw_input_open_in_team(&input, team, shared, settings, &error)
+		                : cw_input_open_operand(&input, arguments, settings, &error);
+	free(shared);
+	/* The others may be waiting for us. Leaving without a word to MPI ends them. */
+	if (has_work && !result && report_on(&input, settings, &error))
 		return cw_exit_with(&error);
-	cw_profile_compute(&profile, &input.selection, settings->grouping);
-	cw_note_poor_stacks(&input.trace, &profile.whole);
-
-	int result = print_report(settings, &profile, &error);
-
-	cw_profile_free(&profile);
-	cw_input_close(&input);
-	return result ? cw_exit_with(&error) : 0;
+	cw_mpi_team_leave(team);
+	return result && leads ? cw_exit_with(&error) : 0;
 }

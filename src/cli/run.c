@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "analysis/mpi_events.h"
 #include "analysis/stack_quality.h"
 #include "cli/commands.h"
 #include "cli/events_option.h"
@@ -10,9 +11,13 @@
 #include "cli/terminal.h"
 #include "export/sections.h"
 #include "format/plugins.h"
+#include "recorder/hydra.h"
+#include "recorder/job_folder.h"
 #include "recorder/launch.h"
 
 #define SUMMARY_COLUMNS 120u
+/* A job's allocation should not idle while one rank reads more than this. */
+#define MAX_SUMMARISED_JOB_BYTES (64u << 20)
 
 static int choose_capture(const char *text, struct cw_run_settings *run, struct cw_error *error)
 {
@@ -117,24 +122,70 @@ static void summarise(const struct cw_settings *settings, struct cw_opened_input
 	cw_profile_free(&profile);
 }
 
-int cw_command_run(struct cw_settings *settings, const struct cw_arguments *arguments)
+static bool has_used_mpi(const char *file)
+{
+	struct cw_trace trace;
+	struct cw_error error;
+	bool has_mpi = !cw_trace_open(&trace, file, &error) && cw_trace_has_mpi(&trace);
+
+	cw_trace_close(&trace);
+	return has_mpi;
+}
+
+/* Of a job's ranks only the last to finish speaks. All have started if MPI_Init() has returned. */
+static bool should_read(const struct cw_settings *settings, const char *recording)
+{
+	struct cw_job job = cw_job_find();
+
+	if (job.size < 2)
+		return true;
+
+	char *file = cw_job_file(recording, job.rank);
+	bool is_last = cw_job_folder_leave(recording, &job, false) ||
+	               (has_used_mpi(file) && cw_job_folder_leave(recording, &job, true));
+	bool is_large = is_last && cw_job_folder_bytes(recording, &job) > MAX_SUMMARISED_JOB_BYTES;
+
+	if (is_large && !settings->quiet)
+		cw_say("recorded %d ranks. For where the time went, on as many ranks as you like: "
+		       "mpirun causeway report %s",
+		       job.size, recording);
+	free(file);
+	return is_last && !is_large;
+}
+
+static void read_recording(const struct cw_settings *settings, const char *recording)
 {
 	struct cw_opened_input input;
-	struct cw_run_result result;
 	struct cw_error error;
 
-	if (complete_options(settings, arguments, &error))
-		return cw_exit_with(&error);
-	if ((settings->run.is_for_script ? cw_launch_for_script : cw_launch)(&settings->run,
-	                                                                     &result, &error) ||
-	    cw_input_open(&input, result.recording, settings, &error)) {
+	if (cw_input_open(&input, recording, settings, &error)) {
 		cw_exit_with(&error);
-		return result.status;
+		return;
 	}
 	if (settings->quiet)
 		cw_input_warn_of_losses(&input.trace);
 	else
 		summarise(settings, &input);
 	cw_input_close(&input);
+}
+
+int cw_command_run(struct cw_settings *settings, const struct cw_arguments *arguments)
+{
+	struct cw_run_result result;
+	struct cw_error error;
+
+	if (complete_options(settings, arguments, &error))
+		return cw_exit_with(&error);
+	if ((settings->run.is_for_script ? cw_launch_for_script : cw_launch)(&settings->run,
+	                                                                     &result, &error)) {
+		cw_exit_with(&error);
+		if (!settings->run.is_for_script)
+			cw_hydra_abort_job(result.status);
+		return result.status;
+	}
+	if (should_read(settings, result.recording))
+		read_recording(settings, result.recording);
+	if (result.fatal_signal)
+		cw_hydra_die_of(result.fatal_signal);
 	return result.status;
 }

@@ -1,6 +1,7 @@
 /* Chrome's trace event JSON. Times are microseconds, exact to the nanosecond. */
 #include <math.h>
 
+#include "analysis/arrows.h"
 #include "analysis/ordered_spans.h"
 #include "export/export.h"
 #include "export/gpu_report.h"
@@ -98,18 +99,35 @@ static void write_arguments(struct cw_json *json, const struct cw_trace *trace,
 	cw_json_close(json, '}');
 }
 
-/* One end of the arrow from a call to its operation. */
-static void write_flow(struct chrome *file, const struct cw_span *span, uint64_t tid, bool is_end)
+/* One end of an arrow, which goes with the span around that time. */
+static void write_flow(struct chrome *file, const char *kind, struct cw_arrow_end end, uint64_t tid,
+                       bool is_head)
 {
 	struct cw_json *json = &file->json;
 
-	begin_event(json, is_end ? "f" : "s", "launch", pid_of(file, span->track), tid);
-	cw_json_text(json, "cat", "launch");
-	cw_json_uint(json, "id", cw_flow_id(file->trace, span));
-	cw_json_thousandths(json, "ts", span->start_ns);
-	if (is_end)
+	begin_event(json, is_head ? "f" : "s", kind, pid_of(file, end.track), tid);
+	cw_json_text(json, "cat", kind);
+	cw_json_uint(json, "id", end.id);
+	cw_json_thousandths(json, "ts", end.ns);
+	if (is_head)
 		cw_json_text(json, "bp", "e");
 	cw_json_close(json, '}');
+}
+
+static int write_messages(struct chrome *file, const struct cw_selection *selection,
+                          struct cw_error *error)
+{
+	struct cw_arrows arrows;
+	int result = cw_arrows_find(&arrows, selection, error);
+
+	cw_vec_each(tail, &arrows.tails.list)
+		write_flow(file, "message", *tail, tid_of(file, tail->track, 0), false);
+	cw_vec_each(head, &arrows.heads.list) {
+		head->ns--;
+		write_flow(file, "message", *head, tid_of(file, head->track, 0), true);
+	}
+	cw_arrows_free(&arrows);
+	return result;
 }
 
 static void write_span(struct cw_span_visitor *visitor, const struct cw_span *span, uint32_t lane)
@@ -128,7 +146,10 @@ static void write_span(struct cw_span_visitor *visitor, const struct cw_span *sp
 		write_arguments(json, file->trace, span);
 	cw_json_close(json, '}');
 	if (span->correlation)
-		write_flow(file, span, tid, is_on_queue);
+		write_flow(file, "launch",
+		           (struct cw_arrow_end){ span->start_ns, cw_flow_id(file->trace, span),
+		                                  span->track },
+		           tid, is_on_queue);
 }
 
 static void write_counters(struct cw_sink *sink, struct cw_counter_value *values, size_t count)
@@ -245,6 +266,8 @@ int cw_export_chrome(const struct cw_selection *selection, FILE *out, struct cw_
 
 	int result = cw_visit_spans_in_order(selection, &spans.visitor, error);
 
+	if (!result)
+		result = write_messages(&file, selection, error);
 	cw_selection_read(selection, &(struct cw_sink *){ &moments.sink }, 1);
 	cw_json_close(json, ']');
 	cw_json_open(json, "samples", '[');

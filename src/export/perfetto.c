@@ -1,4 +1,5 @@
 /* Perfetto's own format: tracks, slices, counters and instants. */
+#include "analysis/arrows.h"
 #include "analysis/ordered_spans.h"
 #include "export/export.h"
 #include "export/labels.h"
@@ -16,7 +17,8 @@ enum {
 	EVENT_NAME,
 	EVENT_TRACK,
 	EVENT_VALUE = 44,
-	EVENT_FLOW = 47
+	EVENT_FLOW = 47,
+	EVENT_ENDING_FLOW
 };
 enum { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
 enum { ANNOTATION_INTEGER = 4, ANNOTATION_REAL, ANNOTATION_TEXT, ANNOTATION_KEY = 10 };
@@ -26,6 +28,7 @@ struct span_writer {
 	struct cw_span_visitor visitor;
 	struct cw_perfetto *file;
 	uint32_t track, nr_lanes; /* those described so far */
+	struct cw_arrows arrows;
 };
 
 struct moment_writer {
@@ -258,14 +261,22 @@ static void begin_span(struct cw_span_visitor *visitor, const struct cw_span *sp
 	              file->trace->names.items[span->name].category + 1);
 	write_annotations(&file->bytes, span);
 	write_gpu_details(&file->bytes, file->trace, span);
+	if (!lane && file->trace->names.items[span->name].category == CW_CATEGORY_MPI)
+		for (uint64_t id;
+		     (id = cw_arrows_take(&writer->arrows.tails, span->track, span->start_ns));)
+			cw_proto_fixed64(&file->bytes, EVENT_FLOW, id);
 	cw_perfetto_end(file, mark);
 }
 
 static void end_span(struct cw_span_visitor *visitor, uint32_t track, uint32_t lane, uint64_t ns)
 {
-	struct cw_perfetto *file = ((struct span_writer *)visitor)->file;
+	struct span_writer *writer = (struct span_writer *)visitor;
+	size_t mark = begin_event(writer->file, TYPE_END, track_uuid(track, lane), ns);
 
-	cw_perfetto_end(file, begin_event(file, TYPE_END, track_uuid(track, lane), ns));
+	/* At its end, since a receive may begin before the send. */
+	for (uint64_t id; !lane && (id = cw_arrows_take(&writer->arrows.heads, track, ns));)
+		cw_proto_fixed64(&writer->file->bytes, EVENT_ENDING_FLOW, id);
+	cw_perfetto_end(writer->file, mark);
 }
 
 static void write_counters(struct cw_sink *sink, struct cw_counter_value *values, size_t count)
@@ -304,8 +315,11 @@ int cw_export_perfetto(const struct cw_selection *selection, FILE *out, struct c
 
 	write_tables(&file);
 
-	int result = cw_visit_spans_in_order(selection, &spans.visitor, error);
+	int result = cw_arrows_find(&spans.arrows, selection, error);
 
+	if (!result)
+		result = cw_visit_spans_in_order(selection, &spans.visitor, error);
+	cw_arrows_free(&spans.arrows);
 	cw_selection_read(selection, &(struct cw_sink *){ &moments.sink }, 1);
 	cw_perfetto_write_samples(&file);
 	fwrite(file.bytes.items, 1, file.bytes.count, out);

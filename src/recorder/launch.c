@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "binary/program.h"
+#include "format/job.h"
+#include "recorder/hydra.h"
 #include "recorder/output.h"
 #include "recorder/plugins.h"
 #include "recorder/procfs.h"
@@ -24,6 +28,7 @@ struct launch {
 	char *runtime;
 	struct cw_recorder_process recorder;
 	int exec_fd;
+	int fatal_signal;
 	bool has_ended;
 };
 
@@ -43,6 +48,16 @@ static _Noreturn void become_program(const struct launch *launch, int report_fd)
 	_exit(STATUS_NOT_RUNNABLE);
 }
 
+/* A job's launcher binds each rank to a core. The recorder may use any that the cpuset allows. */
+static void leave_rank_its_cores(void)
+{
+	cpu_set_t all;
+
+	memset(&all, 0xff, sizeof(all));
+	if (cw_job_find().rank >= 0)
+		sched_setaffinity(0, sizeof(all), &all);
+}
+
 static int start_children(struct launch *launch, struct cw_error *error)
 {
 	int exec_ends[2];
@@ -53,6 +68,7 @@ static int start_children(struct launch *launch, struct cw_error *error)
 		become_program(launch, exec_ends[1]);
 	close(exec_ends[1]);
 	launch->exec_fd = exec_ends[0];
+	leave_rank_its_cores();
 	launch->recorder = cw_recorder_start(&launch->session);
 	cw_relay_start_witness(&launch->relay);
 	return 0;
@@ -67,6 +83,7 @@ static void notice_ending(struct launch *launch)
 	if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid)
 		return;
 	launch->has_ended = true;
+	launch->fatal_signal = info.si_code == CLD_EXITED ? 0 : info.si_status;
 	launch->news = (struct cw_launcher_news){
 		.status = info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status,
 		.cpu_ns = cw_procfs_cpu_ns(pid),
@@ -99,8 +116,9 @@ static void supervise(struct launch *launch)
 {
 	struct pollfd sources[] = { { launch->relay.signal_fd, POLLIN, 0 },
 		                    { launch->recorder.fd, POLLIN, 0 } };
+	/* Hydra kills us as soon as its connection closes, which would lose the exit status. */
 	int keep[] = { STDERR_FILENO, launch->relay.signal_fd, launch->relay.witness_fd,
-		       launch->recorder.fd };
+		       launch->recorder.fd, cw_hydra_connection() };
 
 	cw_file_close_all_but(keep, CW_COUNT(keep));
 	while (!launch->has_ended || sources[1].fd >= 0) {
@@ -162,6 +180,9 @@ int cw_launch(const struct cw_run_options *options, struct cw_run_result *result
 
 	if (obstacle)
 		cw_say("%s will run, but cannot be profiled: %s", program, obstacle);
+	if (!strcmp(cw_text_basename(program), "srun"))
+		cw_say("srun's tasks are not its descendants, and will not be recorded. Use `srun "
+		       "causeway run -- PROGRAM`");
 	cw_plugins_find(&launch.session);
 	launch.session.program = program;
 	launch.session.recording = launch.output.folder;
@@ -177,6 +198,7 @@ int cw_launch(const struct cw_run_options *options, struct cw_run_result *result
 	signal(SIGXFSZ, SIG_IGN);
 	sigprocmask(SIG_SETMASK, &launch.relay.program_mask, NULL);
 	result->status = launch.news.status;
+	result->fatal_signal = launch.fatal_signal;
 	result->recording = launch.output.folder;
 	return 0;
 }

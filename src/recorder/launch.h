@@ -5,7 +5,8 @@
 #include "recorder/options.h"
 
 struct cw_run_result {
-	int status; /* as a shell would give it, even on failure: 2, 126 or 127 */
+	int status;       /* as a shell would give it, even on failure: 2, 126 or 127 */
+	int fatal_signal; /* or 0 */
 	char *recording;
 };
 

@@ -10,8 +10,15 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "format/recording.h"
+#include "recorder/job_folder.h"
 
 #define MAX_PROGRAM_CHARS 64
+
+char *cw_output_name(const char *stem, unsigned number)
+{
+	return number == 1 ? cw_format("%s" CW_RECORDING_SUFFIX, stem)
+	                   : cw_format("%s-%u" CW_RECORDING_SUFFIX, stem, number);
+}
 
 static int make_numbered_folder(const char *program, struct cw_output *output)
 {
@@ -22,8 +29,7 @@ static int make_numbered_folder(const char *program, struct cw_output *output)
 		    (at == stem || !strchr("+-.", *at)))
 			*at = '_';
 	for (unsigned number = 1;; number++) {
-		output->folder = number == 1 ? cw_format("%s" CW_RECORDING_SUFFIX, stem)
-		                             : cw_format("%s-%u" CW_RECORDING_SUFFIX, stem, number);
+		output->folder = cw_output_name(stem, number);
 
 		int result = mkdir(output->folder, 0700);
 
@@ -35,27 +41,29 @@ static int make_numbered_folder(const char *program, struct cw_output *output)
 	}
 }
 
-static int check_old_file(int folder, const char *path, const char *name, struct cw_error *error)
-{
-	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW), result = 0;
+enum old_file { IGNORED, FOREIGN, LIVE, FINISHED };
 
-	if (fd < 0 || !cw_text_ends_with(name, CW_RECORDING_FILE_SUFFIX))
-		result = cw_fail(error,
-		                 "%s already exists and is not a recording (it holds %s); choose "
-		                 "another name with -o",
-		                 path, name);
+static enum old_file classify(DIR *folder, const char *name, enum cw_output_claim claim)
+{
+	bool is_marker = !strcmp(name, CW_JOB_MARKER);
+
+	if (!strcmp(name, ".") || !strcmp(name, "..") || (is_marker && claim != CW_CLAIM_ALONE))
+		return IGNORED;
+
+	int fd = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+	enum old_file kind = FINISHED;
+
+	if (fd < 0 || !(is_marker || cw_text_ends_with(name, CW_RECORDING_FILE_SUFFIX)))
+		kind = FOREIGN;
 	else if (flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK)
-		result = cw_fail(error,
-		                 "%s already exists and is still being recorded; choose another "
-		                 "name with -o",
-		                 path);
+		kind = LIVE;
 	if (fd >= 0)
 		close(fd);
-	return result;
+	return kind;
 }
 
-/* An empty folder will do. A recording is removed only on request, and nothing else ever is. */
-static int claim_existing(const char *path, bool overwrite, struct cw_error *error)
+int cw_output_claim(const char *path, bool overwrite, enum cw_output_claim claim,
+                    struct cw_error *error)
 {
 	DIR *folder = opendir(path);
 	size_t nr_files = 0;
@@ -69,10 +77,19 @@ static int claim_existing(const char *path, bool overwrite, struct cw_error *err
 	if (!folder)
 		return cw_fail_errno(error, "cannot record into %s", path);
 	for (struct dirent *entry; !result && (entry = readdir(folder));) {
-		if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
-			continue;
-		result = check_old_file(dirfd(folder), path, entry->d_name, error);
-		nr_files++;
+		enum old_file kind = classify(folder, entry->d_name, claim);
+
+		if (kind == FOREIGN)
+			result = cw_fail(error,
+			                 "%s already exists and is not a recording (it holds %s); "
+			                 "choose another name with -o",
+			                 path, entry->d_name);
+		else if (kind == LIVE && claim != CW_CLAIM_FOR_RERUN)
+			result = cw_fail(error,
+			                 "%s already exists and is still being recorded; choose "
+			                 "another name with -o",
+			                 path);
+		nr_files += kind != IGNORED;
 	}
 	if (!result && nr_files && !overwrite)
 		result = cw_fail(error,
@@ -81,7 +98,7 @@ static int claim_existing(const char *path, bool overwrite, struct cw_error *err
 		                 path);
 	rewinddir(folder);
 	for (struct dirent *entry; !result && (entry = readdir(folder));)
-		if (cw_text_ends_with(entry->d_name, CW_RECORDING_FILE_SUFFIX) &&
+		if (classify(folder, entry->d_name, claim) == FINISHED &&
 		    unlinkat(dirfd(folder), entry->d_name, 0))
 			result = cw_fail_errno(error, "cannot replace %s", path);
 	closedir(folder);
@@ -100,34 +117,46 @@ static int make_folder(const struct cw_run_options *options, struct cw_output *o
 	if (output->made_folder)
 		return 0;
 	if (errno == EEXIST)
-		return claim_existing(output->folder, options->overwrite, error);
+		return cw_output_claim(output->folder, options->overwrite, CW_CLAIM_ALONE, error);
 	return cw_fail_errno(error, "cannot create the recording %s (-o chooses another place)",
 	                     output->folder);
+}
+
+int cw_output_open(struct cw_output *output, struct cw_error *error)
+{
+	struct cw_file_header header = { .version = CW_RECORDING_VERSION,
+		                         .header_bytes = sizeof(header) };
+
+	memcpy(header.magic, CW_RECORDING_MAGIC, sizeof(header.magic));
+	output->fd = open(output->file, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
+	if (output->fd >= 0) {
+		flock(output->fd, LOCK_EX);
+		if (!cw_file_write(output->fd, &header, sizeof(header)))
+			return 0;
+	}
+
+	int result = cw_fail_errno(error, "cannot write the recording %s", output->folder);
+
+	cw_output_remove(output);
+	return result;
 }
 
 int cw_output_create(const struct cw_run_options *options, struct cw_output *output,
                      struct cw_error *error)
 {
-	struct cw_file_header header = { .version = CW_RECORDING_VERSION,
-		                         .header_bytes = sizeof(header) };
+	struct cw_job job = cw_job_find();
 
 	*output = (struct cw_output){ .fd = -1 };
-	memcpy(header.magic, CW_RECORDING_MAGIC, sizeof(header.magic));
+	if (job.size > 1)
+		return cw_job_folder_join(options, &job, output, error);
 
 	int result = make_folder(options, output, error);
 
 	if (result)
 		return result;
 	/* One fixed name, so that of two runs that race for an empty folder only one gets it. */
-	output->file = cw_format("%s/0" CW_RECORDING_FILE_SUFFIX, output->folder);
-	output->fd = open(output->file, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
-	if (output->fd < 0 || cw_file_write(output->fd, &header, sizeof(header))) {
-		result = cw_fail_errno(error, "cannot write the recording %s", output->folder);
-		cw_output_remove(output);
-		return result;
-	}
-	flock(output->fd, LOCK_EX);
-	return 0;
+	output->file = cw_job_file(output->folder, 0);
+	return cw_output_open(output, error);
 }
 
 void cw_output_remove(struct cw_output *output)

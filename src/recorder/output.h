@@ -14,3 +14,19 @@ int cw_output_create(const struct cw_run_options *options, struct cw_output *out
                      struct cw_error *error);
 /* For when the program could not be started after all. */
 void cw_output_remove(struct cw_output *output);
+
+/* The rest is for job_folder.c. */
+
+enum cw_output_claim {
+	CW_CLAIM_ALONE,
+	CW_CLAIM_FOR_JOB,   /* whose marker is there already */
+	CW_CLAIM_FOR_RERUN, /* of a job whose other ranks may have come first */
+};
+
+/* STEM.cway or STEM-NUMBER.cway, as a new string. */
+char *cw_output_name(const char *stem, unsigned number);
+/* An empty folder will do. A recording is removed only on request, and nothing else ever is. */
+int cw_output_claim(const char *path, bool overwrite, enum cw_output_claim claim,
+                    struct cw_error *error);
+/* Creates `output->file`. */
+int cw_output_open(struct cw_output *output, struct cw_error *error);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "format/job.h"
 #include "recorder/plugins.h"
 
 #define MAX_COMMAND_BYTES 3072u
@@ -23,37 +24,22 @@ char *cw_join_command(char *const *words)
 	return cw_buf_terminate(&line);
 }
 
-/* As the job's launcher tells it; -1 outside a job. */
-static long find_rank(void)
-{
-	static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-		                                 "RANK", "SLURM_PROCID" };
-
-	for (size_t i = 0; i < CW_COUNT(variables); i++) {
-		const char *text = getenv(variables[i]);
-		char *end = NULL;
-		long rank = text ? strtol(text, &end, 10) : -1;
-
-		if (rank >= 0 && rank < INT32_MAX && end > text && !*end)
-			return rank;
-	}
-	return -1;
-}
-
 void cw_write_preamble(struct cw_recorder *recorder)
 {
 	cw_buf *body = &recorder->catalog.body;
 	char *command = cw_join_command(recorder->options->command), host[256] = "";
+	struct cw_job job = cw_job_find();
 
 	gethostname(host, sizeof(host) - 1);
 	cw_buf_varint(body, recorder->session.timebase.origin_ns);
 	cw_buf_varint(body, cw_clock_ns(CLOCK_REALTIME) - cw_recorder_now(recorder));
 	cw_buf_varint(body, recorder->options->settings.period_ns);
 	cw_buf_varint(body, recorder->options->settings.wall);
-	cw_buf_varint(body, (uint64_t)(find_rank() + 1));
+	cw_buf_varint(body, (uint64_t)job.rank + 1);
 	cw_buf_text(body, command);
 	cw_buf_text(body, host);
 	cw_buf_text(body, CW_VERSION);
+	cw_buf_varint(body, (uint64_t)job.size);
 	cw_entry_append(&recorder->catalog.entries, CW_ENTRY_RUN, body);
 	free(command);
 }

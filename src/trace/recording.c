@@ -4,18 +4,19 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "trace/recording_job.h"
+#include "trace/recording_scan.h"
 #include "trace/recording_sites.h"
 
-/* A recorder whose job was just killed needs a moment to finish. */
-#define FINISH_PATIENCE_NS (3 * CW_NS_PER_S)
-#define MAX_DAMAGED_PLACES 100u
+/* With `only_ends`, a recording above this size gives that many chunks from each end of a file. */
+#define LARGE_BYTES (4u << 20)
+#define NR_END_PARTS 8u
 
 struct part {
 	uint64_t offset;
@@ -26,7 +27,7 @@ struct recording {
 	struct cw_input input; /* first, for the casts below */
 	CW_VEC(struct cw_recording_file) files;
 	CW_VEC(struct part) parts;
-	uint64_t deadline_ns;
+	uint64_t bytes;
 };
 
 static void note_damage(struct cw_trace *trace, const struct cw_recording_file *file,
@@ -35,6 +36,18 @@ static void note_damage(struct cw_trace *trace, const struct cw_recording_file *
 	cw_trace_problem(trace, true,
 	                 "%s is damaged at byte %" PRIu64 ": what it held there is missing",
 	                 file->path, offset);
+}
+
+static bool is_wanted(const struct recording *recording, struct cw_parts wanted, size_t index)
+{
+	const struct part *parts = recording->parts.items;
+
+	if (wanted.team &&
+	    cw_team_reader_of(wanted.team, (uint32_t)parts[index].file) != wanted.team->member)
+		return false;
+	return !wanted.only_ends || recording->bytes < LARGE_BYTES || index < NR_END_PARTS ||
+	       index + NR_END_PARTS >= recording->parts.count ||
+	       parts[index - NR_END_PARTS].file != parts[index + NR_END_PARTS].file;
 }
 
 static void read_parts(struct cw_trace *trace, struct cw_reading *reading, struct cw_sink *sink)
@@ -48,6 +61,8 @@ static void read_parts(struct cw_trace *trace, struct cw_reading *reading, struc
 	for (size_t index; cw_reading_next(reading, trace->input, &index);) {
 		const struct part *part = &recording->parts.items[index];
 
+		if (!is_wanted(recording, reading->parts, index))
+			continue;
 		if (!file || file != &recording->files.items[part->file]) {
 			file = &recording->files.items[part->file];
 			if (fd >= 0)
@@ -55,7 +70,7 @@ static void read_parts(struct cw_trace *trace, struct cw_reading *reading, struc
 			fd = open(file->path, O_RDONLY | O_CLOEXEC);
 		}
 		if (!cw_chunk_read(&reader, fd, part->offset) ||
-		    !cw_read_events(trace, file, cw_buf_cursor(&reader.raw), sink))
+		    !cw_job_read_events(trace, file, cw_buf_cursor(&reader.raw), sink))
 			note_damage(trace, file, part->offset);
 	}
 	if (fd >= 0)
@@ -85,118 +100,77 @@ static void close_recording(struct cw_input *input)
 	free(recording);
 }
 
-static bool is_still_written(struct recording *recording, int fd)
+static void correct_clocks(struct cw_trace *trace)
 {
-	while (flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK) {
-		if (!recording->deadline_ns)
-			recording->deadline_ns = cw_monotonic_ns() + FINISH_PATIENCE_NS;
-		if (cw_monotonic_ns() > recording->deadline_ns)
-			return true;
-		usleep(5000);
-	}
-	return false;
+	struct recording *recording = (struct recording *)trace->input;
+
+	cw_job_correct_files(trace, recording->files.items, recording->files.count);
 }
 
 /* Takes the definitions, and lists the chunks of events for later. */
-static void scan_chunks(struct cw_trace *trace, struct recording *recording, int fd,
-                        uint64_t offset, uint64_t size)
+static int add_file(struct cw_trace *trace, struct recording *recording, const char *path,
+                    struct cw_cursor digest, struct cw_error *error)
 {
-	struct cw_recording_file *file = cw_vec_last(&recording->files);
-	struct cw_chunk_reader reader = { 0 };
-	struct cw_chunk_header header;
-	uint64_t search_from = offset, next_sequence = 0;
+	uint32_t index = (uint32_t)recording->files.count;
+	struct cw_recording_file *file = cw_vec_at(&recording->files, index);
+	bool is_growing = false;
 
-	for (unsigned nr_damaged = 0; offset < size && nr_damaged < MAX_DAMAGED_PLACES;) {
-		bool is_whole =
-			!cw_file_read_at(fd, &header, sizeof(header), offset) &&
-			cw_chunk_header_is_plausible(&header) &&
-			offset + sizeof(header) + header.stored_bytes <= size &&
-			(header.kind == CW_CHUNK_EVENTS || cw_chunk_read(&reader, fd, offset));
+	*file = (struct cw_recording_file){ cw_strdup(path), .host = "", .index = index,
+		                            .rank = -1 };
+	while (cw_cursor_left(&digest)) {
+		uint64_t item = cw_read_varint(&digest), offset = cw_read_varint(&digest);
+		struct cw_cursor bytes = cw_read_blob(&digest);
 
-		if (!is_whole) {
-			/* The length that led here may be what is wrong, so look from before it. */
-			uint64_t found = cw_chunk_find(&reader, fd, search_from, size);
-
-			if (found < size || file->has_totals)
-				note_damage(trace, file, offset);
-			file->is_damaged = true;
-			search_from = (offset = found) + 1;
-			nr_damaged++;
-			continue;
-		}
-		if (header.sequence != next_sequence) {
-			if (!file->is_damaged)
-				note_damage(trace, file, offset);
-			file->is_damaged = true;
-		}
-		/* A chunk that is there twice must not count twice. */
-		if (header.sequence >= next_sequence) {
-			if (header.kind == CW_CHUNK_EVENTS)
-				cw_vec_push(&recording->parts,
-				            (struct part){ offset, recording->files.count - 1 });
-			else if ((header.kind == CW_CHUNK_DEFINITIONS ||
-			          header.kind == CW_CHUNK_END) &&
-			         !cw_read_definitions(trace, file, cw_buf_cursor(&reader.raw)))
-				note_damage(trace, file, offset);
-			/* The number of a chunk of events has not been checked yet. */
-			next_sequence = header.kind == CW_CHUNK_EVENTS
-			                        ? next_sequence + 1
-			                        : header.sequence + UINT64_C(1);
-		}
-		search_from = offset + 1;
-		offset += sizeof(header) + header.stored_bytes;
+		if (item == CW_DIGEST_REFUSAL)
+			return cw_fail(error, "%.*s", (int)cw_cursor_left(&bytes),
+			               (const char *)bytes.at);
+		if (item == CW_DIGEST_EVENTS)
+			cw_vec_push(&recording->parts, (struct part){ offset, index });
+		if (item == CW_DIGEST_DAMAGE ||
+		    (item == CW_DIGEST_DEFINITIONS && !cw_read_definitions(trace, file, bytes)))
+			note_damage(trace, file, offset);
+		recording->bytes += item == CW_DIGEST_SIZE ? offset : 0;
+		file->is_damaged |= item == CW_DIGEST_GAP || item == CW_DIGEST_DAMAGE;
+		is_growing |= item == CW_DIGEST_STILL_WRITTEN;
 	}
-	cw_chunk_reader_free(&reader);
-}
-
-static int read_header(int fd, const char *path, struct cw_file_header *header,
-                       struct cw_error *error)
-{
-	if (cw_file_read_at(fd, header, sizeof(*header), 0) ||
-	    memcmp(header->magic, CW_RECORDING_MAGIC, sizeof(header->magic)) != 0)
-		return cw_fail(error, "%s is not a Causeway recording: it does not begin as one",
-		               path);
-	if (header->version > CW_RECORDING_VERSION)
-		return cw_fail(
-			error,
-			"%s has format version %u, and this Causeway reads up to %u: upgrade it",
-			path, header->version, CW_RECORDING_VERSION);
-	if (!header->version || header->header_bytes < sizeof(*header))
-		return cw_fail(error, "%s is damaged at byte 8: its header is not valid", path);
+	if (!file->has_totals)
+		cw_trace_problem(
+			trace, true,
+			is_growing ? "%s is still being recorded: this is what it holds so far"
+				   : "%s stops short: the recorder was killed, the disk was "
+				     "full, or the file was cut. The end of the run is missing",
+			path);
 	return 0;
 }
 
-static int add_file(struct cw_trace *trace, struct recording *recording, const char *path,
-                    struct cw_error *error)
+/* In rounds of a file for each member, so that few digests are held at once. */
+static int add_files(struct cw_trace *trace, struct recording *recording, const cw_text_vec *paths,
+                     struct cw_error *error)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct cw_file_header header;
+	size_t own = trace->team ? trace->team->member : 0;
+	cw_buf digest = { 0 }, round = { 0 };
+	uint64_t deadline_ns = 0;
+	int result = 0;
 
-	if (fd < 0)
-		return cw_fail_errno(error, "cannot read %s", path);
+	for (size_t first = 0; !result && first < paths->count;
+	     first += cw_team_size(trace->team)) {
+		digest.count = round.count = 0;
+		if (first + own < paths->count) {
+			cw_recording_scan(paths->items[first + own], paths->count > 1, &deadline_ns,
+			                  &digest);
+			cw_buf_blob(&round, digest.items, digest.count);
+		}
+		cw_team_gather(trace->team, &round);
+		cw_team_broadcast(trace->team, &round);
 
-	int result = read_header(fd, path, &header, error);
+		struct cw_cursor in = cw_buf_cursor(&round);
 
-	if (!result) {
-		bool is_growing = is_still_written(recording, fd);
-
-		cw_vec_push(&recording->files,
-		            (struct cw_recording_file){ .path = cw_strdup(path),
-		                                        .index = (uint32_t)recording->files.count,
-		                                        .rank = -1 });
-		scan_chunks(trace, recording, fd, header.header_bytes,
-		            (uint64_t)lseek(fd, 0, SEEK_END));
-		if (!cw_vec_last(&recording->files)->has_totals)
-			cw_trace_problem(
-				trace, true,
-				is_growing
-					? "%s is still being recorded: this is what it holds so far"
-					: "%s stops short: the recorder was killed, the disk was "
-					  "full, or the file was cut. The end of the run is "
-					  "missing",
-				path);
+		for (size_t i = first; !result && cw_cursor_left(&in); i++)
+			result = add_file(trace, recording, paths->items[i], cw_read_blob(&in),
+			                  error);
 	}
-	close(fd);
+	cw_vec_free(&digest);
+	cw_vec_free(&round);
 	return result;
 }
 
@@ -241,29 +215,7 @@ uint64_t cw_recording_modified_ns(const char *path)
 	return newest_ns;
 }
 
-/* Each file counts from its own start. */
-static void align_files(struct cw_trace *trace, struct recording *recording)
-{
-	const struct cw_map_slot *slot;
-
-	cw_vec_each(file, &recording->files)
-		if (file->realtime_ns &&
-		    (!trace->realtime_ns || file->realtime_ns < trace->realtime_ns))
-			trace->realtime_ns = file->realtime_ns;
-	cw_vec_each(file, &recording->files) {
-		file->offset_ns = cw_excess(file->realtime_ns, trace->realtime_ns);
-		trace->wall_ns = CW_MAX(trace->wall_ns, file->offset_ns + file->end_ns);
-		for (size_t position = 0; (slot = cw_map_next(&file->processes, &position));) {
-			trace->processes.items[slot->value].start_ns += file->offset_ns;
-			trace->processes.items[slot->value].end_ns += file->offset_ns;
-		}
-		for (size_t position = 0; (slot = cw_map_next(&file->tracks, &position));) {
-			trace->tracks.items[slot->value].start_ns += file->offset_ns;
-			trace->tracks.items[slot->value].end_ns += file->offset_ns;
-		}
-	}
-}
-
+/* Before the files are placed, so each time counts from its own file's start. */
 struct extent {
 	struct cw_sink sink;
 	uint64_t end_ns;
@@ -285,48 +237,72 @@ static void extend_by_samples(struct cw_sink *sink, struct cw_sample *samples, s
 		extent->end_ns = CW_MAX(extent->end_ns, samples[i].ns);
 }
 
+/* A file that stops short ends with its last event. */
+static void find_end(struct cw_trace *trace, const struct recording *recording,
+                     struct cw_recording_file *file)
+{
+	struct extent extent = { { .spans = extend_by_spans, .samples = extend_by_samples } };
+	struct cw_team alone = { file->index, (uint32_t)recording->files.count };
+
+	cw_trace_read_parts(trace, (struct cw_parts){ &alone }, &(struct cw_sink *){ &extent.sink },
+	                    1);
+	file->end_ns = CW_MAX(file->end_ns, extent.end_ns);
+}
+
 static void finish_tables(struct cw_trace *trace, struct recording *recording)
 {
-	struct extent extent = { .sink = { .spans = extend_by_spans,
-		                           .samples = extend_by_samples } };
-	bool all_ended = true;
-
 	recording->input.nr_parts = recording->parts.count;
-	align_files(trace, recording);
 	cw_name_bare_locations(trace);
 	cw_name_sites(trace, recording->files.items, recording->files.count);
 	for (size_t id = 1; id < trace->tracks.count; id++)
 		trace->processes.items[trace->tracks.items[id].process].nr_threads +=
 			trace->tracks.items[id].kind == CW_TRACK_THREAD;
 	cw_vec_each(file, &recording->files)
-		all_ended &= file->has_totals;
-	if (!all_ended)
-		cw_trace_read(trace, &(struct cw_sink *){ &extent.sink }, 1);
-	trace->wall_ns = CW_MAX(trace->wall_ns, extent.end_ns);
+		if (!file->has_totals)
+			find_end(trace, recording, file);
+	cw_job_place_files(trace, recording->files.items, recording->files.count);
+	cw_job_note_missing_ranks(trace, recording->files.items, recording->files.count);
+	trace->nr_early_losses = trace->nr_losses;
+}
+
+/* The leader's list holds, since a job that still runs may add files. */
+static void agree_on_files(struct cw_team *team, cw_text_vec *paths)
+{
+	cw_buf all = { 0 };
+
+	cw_vec_each(path, paths)
+		cw_buf_append(&all, *path, strlen(*path) + 1);
+	cw_text_vec_free(paths);
+	cw_team_broadcast(team, &all);
+	for (size_t at = 0; at < all.count; at += strlen((char *)all.items + at) + 1)
+		cw_vec_push(paths, cw_strdup((char *)all.items + at));
+	cw_vec_free(&all);
 }
 
 int cw_recording_open(struct cw_trace *trace, struct cw_error *error)
 {
 	struct recording *recording = cw_new(struct recording);
 	cw_text_vec paths = { 0 };
-	int result = list_files(trace->path, &paths);
+	int result = cw_team_leads(trace->team) ? list_files(trace->path, &paths) : 0;
 
-	recording->input = (struct cw_input){ .read = read_parts, .close = close_recording };
+	recording->input = (struct cw_input){ .read = read_parts,
+		                              .close = close_recording,
+		                              .correct_clocks = correct_clocks };
 	trace->input = &recording->input;
 	if (result == -ENOTDIR)
 		cw_vec_push(&paths, cw_strdup(trace->path));
+	agree_on_files(trace->team, &paths);
+	errno = -result;
+	if (paths.count)
+		result = add_files(trace, recording, &paths, error);
 	else if (result)
-		return cw_fail_errno(error, "cannot read %s", trace->path);
-	else if (!paths.count)
-		return cw_fail(
+		result = cw_fail_errno(error, "cannot read %s", trace->path);
+	else
+		result = cw_fail(
 			error,
 			"%s is not a Causeway recording: it holds no " CW_RECORDING_FILE_SUFFIX
 			" file",
 			trace->path);
-	result = 0;
-	cw_vec_each(path, &paths)
-		if (!result)
-			result = add_file(trace, recording, *path, error);
 	cw_text_vec_free(&paths);
 	if (!result)
 		finish_tables(trace, recording);

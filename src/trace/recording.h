@@ -7,6 +7,7 @@
 #include "format/recording.h"
 #include "trace/trace.h"
 
+/* All members of the trace's team call it, if it has one. */
 int cw_recording_open(struct cw_trace *trace, struct cw_error *error);
 /* When the recording folder at `path` was last written to; 0 if it is none. */
 uint64_t cw_recording_modified_ns(const char *path);
@@ -24,7 +25,9 @@ struct cw_site {
 struct cw_recording_file {
 	char *path;
 	uint64_t realtime_ns, offset_ns, end_ns;
-	uint32_t index;
+	double drift;
+	const char *host;
+	uint32_t index, job_size;
 	int32_t rank;
 	bool has_totals, is_damaged;
 	struct cw_map processes, tracks, modules, devices;

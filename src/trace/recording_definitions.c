@@ -34,6 +34,9 @@ static bool read_run(struct cw_trace *trace, struct cw_recording_file *file, str
 
 	const char *command = read_text(trace, in), *host = read_text(trace, in);
 
+	cw_read_blob(in); /* Causeway's version */
+	file->job_size = cw_cursor_left(in) ? (uint32_t)cw_read_varint(in) : 0;
+	file->host = host;
 	if (!*trace->command) {
 		trace->command = command;
 		trace->host = host;

@@ -138,7 +138,7 @@ void cw_selection_read(const struct cw_selection *selection, struct cw_sink *con
 		filters[i].sink.wants_notes = sinks[i]->wants_notes;
 		heads[i] = selection->is_partial ? &filters[i].sink : sinks[i];
 	}
-	cw_trace_read(selection->trace, heads, nr_sinks);
+	cw_trace_read_parts(selection->trace, selection->parts, heads, nr_sinks);
 	free(heads);
 	free(filters);
 }

@@ -23,6 +23,7 @@ struct cw_selection {
 	const cw_interval_vec *ranks;
 	bool is_partial;
 	uint64_t wall_ns;
+	struct cw_parts parts;
 };
 
 /* Free it even after a failure. The request must outlive it. */
@@ -33,6 +34,15 @@ void cw_selection_free(struct cw_selection *selection);
 void cw_selection_read(const struct cw_selection *selection, struct cw_sink *const *sinks,
                        size_t nr_sinks);
 bool cw_selection_has_process(const struct cw_selection *selection, uint32_t process);
+
+/* This member's share of it, if a team has opened the trace. It is a view: do not free it. */
+static inline struct cw_selection cw_selection_shared(const struct cw_selection *selection)
+{
+	struct cw_selection shared = *selection;
+
+	shared.parts.team = selection->trace->team;
+	return shared;
+}
 
 /* Splits "NAME:N-M", "NAME:N" or "NAME:N-". Returns the name's length; instances count from 1. */
 size_t cw_parse_instances(const char *text, struct cw_interval *instances);

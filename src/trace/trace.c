@@ -86,6 +86,7 @@ void cw_trace_close(struct cw_trace *trace)
 	cw_vec_free(&trace->shapes);
 	cw_vec_free(&trace->code_objects);
 	cw_vec_free(&trace->facts);
+	cw_vec_free(&trace->clocks);
 	cw_intern_free(&trace->shape_ids);
 	cw_map_free(&trace->device_ids);
 	cw_intern_free(&trace->strings);
@@ -122,6 +123,30 @@ void cw_trace_problem(struct cw_trace *trace, bool events_lost, const char *form
 	trace->is_complete &= !events_lost;
 	pthread_mutex_unlock(&trace->problem_lock);
 	free(text);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void cw_trace_gather_losses(struct cw_trace *trace)
+{
+	size_t first = trace->nr_early_losses;
+	cw_buf texts = { 0 };
+
+	if (trace->is_imported)
+		return;
+	for (size_t i = first; i < trace->nr_losses; i++)
+		cw_buf_append(&texts, trace->problems.items[i],
+		              strlen(trace->problems.items[i]) + 1);
+	cw_team_gather(trace->team, &texts);
+	for (size_t at = 0; at < texts.count; at += strlen((char *)texts.items + at) + 1)
+		cw_trace_problem(trace, true, "%s", (char *)texts.items + at);
+	if (trace->nr_losses > first)
+		qsort(trace->problems.items + first, trace->nr_losses - first, sizeof(const char *),
+		      compare_texts);
+	cw_vec_free(&texts);
 }
 
 const char *cw_trace_text(struct cw_trace *trace, struct cw_cursor bytes)
@@ -247,7 +272,13 @@ static void *run_reader(void *context)
 
 void cw_trace_read(struct cw_trace *trace, struct cw_sink *const *sinks, size_t nr_sinks)
 {
-	struct cw_reading reading = { .progress = trace->progress };
+	cw_trace_read_parts(trace, (struct cw_parts){ 0 }, sinks, nr_sinks);
+}
+
+void cw_trace_read_parts(struct cw_trace *trace, struct cw_parts parts,
+                         struct cw_sink *const *sinks, size_t nr_sinks)
+{
+	struct cw_reading reading = { parts, .progress = trace->progress };
 	struct reader *readers = cw_alloc(nr_sinks, sizeof(*readers));
 
 	/* A thread that cannot start only leaves more for the others. */

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/intern.h"
 #include "trace/events.h"
+#include "trace/team.h"
 
 struct cw_process {
 	int32_t pid, parent_pid;
@@ -18,6 +19,17 @@ struct cw_process {
 	const char *command;
 	uint64_t start_ns, end_ns, cpu_ns;
 	uint32_t nr_threads;
+	uint32_t clock; /* of a recording */
+};
+
+/* One for each of a recording's files. */
+struct cw_clock {
+	const char *host; /* equal names are equal pointers */
+	int32_t rank;
+	uint64_t start_ns, length_ns;
+	/* What was added to its times: at its start, and for each nanosecond since. */
+	int64_t shift_ns;
+	double drift;
 };
 
 struct cw_track {
@@ -97,8 +109,15 @@ struct cw_sampling {
 
 struct cw_trace;
 
+/* Which of a recording's events to read. All zeroes is all of them. */
+struct cw_parts {
+	struct cw_team *team; /* only this member's files */
+	bool only_ends;       /* of a large recording, only the start and the end of each file */
+};
+
 /* Shared by the threads that read one trace. */
 struct cw_reading {
+	struct cw_parts parts;
 	_Atomic size_t next_part;
 	void (*progress)(size_t done, size_t total);
 };
@@ -109,6 +128,8 @@ struct cw_input {
 	/* Reads parts until cw_reading_next() gives no more. */
 	void (*read)(struct cw_trace *trace, struct cw_reading *reading, struct cw_sink *sink);
 	void (*close)(struct cw_input *input);
+	/* Applies what has been put in the trace's clocks. An input without any has none. */
+	void (*correct_clocks)(struct cw_trace *trace);
 };
 
 struct cw_trace {
@@ -124,7 +145,9 @@ struct cw_trace {
 	bool is_complete;
 	uint64_t nr_dropped;
 	CW_VEC(const char *) problems;
-	size_t nr_losses; /* the first problems, which make it incomplete */
+	size_t nr_losses;       /* the first problems, which make it incomplete */
+	size_t nr_early_losses; /* of a recording: those that were known before any event was read
+	                         */
 
 	CW_VEC(struct cw_process) processes;
 	CW_VEC(struct cw_track) tracks;
@@ -137,7 +160,9 @@ struct cw_trace {
 	CW_VEC(struct cw_device) devices;
 	CW_VEC(struct cw_shape) shapes;
 	CW_VEC(struct cw_code_object) code_objects;
-	CW_VEC(struct cw_fact) facts; /* from item 0 on */
+	CW_VEC(struct cw_fact) facts;   /* from item 0 on */
+	CW_VEC(struct cw_clock) clocks; /* likewise */
+	struct cw_team *team;           /* that opened it; or NULL */
 
 	struct cw_input *input;
 	FILE *copy; /* of an input that cannot be read twice; or NULL */
@@ -159,6 +184,11 @@ char *cw_trace_find_newest(void);
 size_t cw_trace_parallelism(const struct cw_trace *trace);
 /* Shares the events among the sinks, each on a thread of its own. Damage becomes a problem. */
 void cw_trace_read(struct cw_trace *trace, struct cw_sink *const *sinks, size_t nr_sinks);
+void cw_trace_read_parts(struct cw_trace *trace, struct cw_parts parts,
+                         struct cw_sink *const *sinks, size_t nr_sinks);
+/* Gives the leader the damage that its team has met, in an order that the reading did not choose.
+ */
+void cw_trace_gather_losses(struct cw_trace *trace);
 
 /* Lists it once. Thread-safe. */
 CW_PRINTF(3, 4)

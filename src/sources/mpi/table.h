@@ -1,0 +1,34 @@
+/* A hash table in memory from mmap. Each entry begins with its key, which is not 0. */
+#pragma once
+
+#include "base/hash.h"
+
+/* With `entry_bytes` set and the rest zeroes, it is empty. A change may move any entry. */
+struct cw_mpi_table {
+	size_t entry_bytes;
+	size_t capacity, count;
+	char *entries;
+};
+
+/* The entry with that key, or the free one where it belongs. The table must have a capacity. */
+CW_INLINE uint64_t *cw_mpi_table_place(const struct cw_mpi_table *table, uint64_t key)
+{
+	for (size_t i = cw_hash_u64(key);; i++) {
+		uint64_t *entry = (uint64_t *)(table->entries +
+		                               (i & (table->capacity - 1)) * table->entry_bytes);
+
+		if (*entry == key || !*entry)
+			return entry;
+	}
+}
+
+CW_INLINE void *cw_mpi_table_find(const struct cw_mpi_table *table, uint64_t key)
+{
+	uint64_t *entry = table->count ? cw_mpi_table_place(table, key) : NULL;
+
+	return entry && *entry ? entry : NULL;
+}
+
+/* Finds the entry or adds it, with only its key set. NULL if there is no memory. */
+void *cw_mpi_table_add(struct cw_mpi_table *table, uint64_t key);
+void cw_mpi_table_remove(struct cw_mpi_table *table, void *entry);

@@ -215,3 +215,15 @@ def test_a_build_without_the_tracer_says_so(causeway):
     assert causeway.run(SYSTEM, "-c", "print(1)", flags=["--python-calls"]).stdout == "1\n"
     report = causeway.report()
     assert not report["complete"] and report.mentions("Python's headers")
+
+
+def test_exports_nest_calls_on_their_named_tracks(causeway):
+    trace(causeway, SYSTEM, SCRIPT, "tasks")
+    events = json.loads(causeway.export("chrome").read_text())["traceEvents"]
+    tracks = {row["tid"]: row["args"]["name"] for row in events if row["name"] == "thread_name"}
+    inside = Counter(
+        row["name"] for row in slices(causeway) if tracks[row["tid"]] == "named: worker"
+    )
+    assert (inside["worker"], inside["leaf"]) == (8, 7)
+    tree = causeway.report("--tree")["span_tree"]
+    assert [row["depth"] for row in tree if row["name"] == "tasks"] == [1]

@@ -14,7 +14,8 @@
 #define SYSTEM_LIBRARIES "@(lib@(c|m|stdc++|gcc_s|pthread).so*|ld-linux*|linux-vdso*)"
 #define SYSTEM_HEADERS "@(/usr/include/*|*/include/c++/*)"
 #define LIBRARY_FUNCTIONS "@(std::*|__gthread_*)"
-#define FRAMEWORKS "@(*-packages/@(torch|triton|jax|cupy|numba|pyopencl|pycuda)/*|<frozen *)"
+#define FRAMEWORKS \
+	"@(*-packages/@(torch|triton|jax|cupy|numba|pyopencl|pycuda)/*|<frozen *|<generated*)"
 
 /* Up to its parameters, since debug information names a function without them. */
 static size_t stem_length(const char *name)

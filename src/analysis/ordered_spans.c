@@ -144,9 +144,11 @@ static void place(void *context, const void *item)
 		close_track(ordering);
 	ordering->track = row->track;
 
-	size_t lane = ordering->trace->tracks.items[row->track].kind == CW_TRACK_THREAD
-	                      ? find_nesting_lane(ordering, row)
-	                      : find_free_lane(ordering, row);
+	const struct cw_track *track = &ordering->trace->tracks.items[row->track];
+	/* A track of ranges that has a thread's number holds that thread's Python calls. */
+	bool nests =
+		track->kind == CW_TRACK_THREAD || (track->kind == CW_TRACK_RANGES && track->number);
+	size_t lane = nests ? find_nesting_lane(ordering, row) : find_free_lane(ordering, row);
 	cw_u64_vec *ends = cw_vec_at(&ordering->lanes, lane);
 
 	ordering->nr_lanes = CW_MAX(ordering->nr_lanes, lane + 1);

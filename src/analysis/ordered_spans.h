@@ -6,7 +6,7 @@
 /*
  * Spans come by track, then by start, a parent before its children. Lane 0 is the track itself.
  * A span goes to a further lane if it overlaps another without being inside it, or would nest
- * deeper than `max_depth`. Only a thread's spans nest.
+ * deeper than `max_depth`. Only a thread's spans and Python calls nest.
  */
 struct cw_span_visitor {
 	uint32_t max_depth;

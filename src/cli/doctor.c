@@ -18,6 +18,7 @@
 #include "format/perf_event.h"
 #include "recorder/frequency.h"
 #include "recorder/timebase.h"
+#include "unwind/python_layout.h"
 
 struct cw_doctor {
 	struct cw_report report;
@@ -69,6 +70,22 @@ static void check_runtime(struct cw_doctor *doctor)
 		               path);
 	else
 		cw_doctor_tell(doctor, CW_WORKS, "Runtime", "%s", path);
+	free(path);
+}
+
+static void check_python(struct cw_doctor *doctor)
+{
+	char *path = cw_format("%s/libcauseway-python.so", doctor->libraries);
+
+	if (access(path, R_OK))
+		cw_doctor_tell(
+			doctor, CW_LIMITED, "Python",
+			"frames in stacks only. For traced calls, PyTorch and the package, install "
+			"Python's headers (python3-dev) and build again");
+	else
+		cw_doctor_tell(doctor, CW_WORKS, "Python",
+		               "CPython " CW_PYTHON_VERSIONS
+		               ": frames, traced calls, PyTorch, the package");
 	free(path);
 }
 
@@ -236,6 +253,7 @@ int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *a
 		cw_doctor_openmp(&doctor);
 	if (cw_doctor_mpi)
 		cw_doctor_mpi(&doctor);
+	check_python(&doctor);
 	check_gpus(&doctor);
 	if (settings->selftest)
 		run_selftests(&doctor);

@@ -111,7 +111,7 @@ static struct counter count_times(const struct cw_selection *selection)
 {
 	struct cw_selection shared = cw_selection_shared(selection);
 	size_t nr_threads = cw_trace_parallelism(selection->trace);
-	struct counter *counters = cw_alloc(nr_threads, sizeof(*counters)), all = { 0 };
+	struct counter *counters = cw_alloc(nr_threads, sizeof(*counters));
 	struct cw_sink **sinks = cw_alloc(nr_threads, sizeof(struct cw_sink *));
 
 	for (size_t i = 0; i < nr_threads; i++) {
@@ -119,7 +119,9 @@ static struct counter count_times(const struct cw_selection *selection)
 		sinks[i] = &counters[i].sink;
 	}
 	cw_selection_read(&shared, sinks, nr_threads);
-	all = counters[0];
+
+	struct counter all = counters[0];
+
 	for (size_t i = 1; i < nr_threads; i++) {
 		merge_map(&all.span_ns, &counters[i].span_ns);
 		merge_map(&all.function_ns, &counters[i].function_ns);

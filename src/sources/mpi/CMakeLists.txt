@@ -1,7 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(causeway-runtime PRIVATE ${sources})
 # These are in every stack that is sampled inside MPI, where their inlined helpers are only noise.
-set_source_files_properties(${sources} DIRECTORY ../.. PROPERTIES COMPILE_OPTIONS -g0)
+# Vector loads of fields that were just stored one by one would stall.
+set_source_files_properties(${sources} DIRECTORY ../..
+  PROPERTIES COMPILE_OPTIONS "-g0;-fno-tree-vectorize;-fno-tree-slp-vectorize")
 # The runtime has one hook for new libraries. It comes here first, and we pass it on.
 set_source_files_properties(../../runtime/library_start.c DIRECTORY ../..
   PROPERTIES COMPILE_DEFINITIONS cw_openmp_library_starts=cw_mpi_library_starts)

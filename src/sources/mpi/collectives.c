@@ -4,7 +4,7 @@
 enum reach { OWN_PART, EVERY_RANK, EVERY_NEIGHBOUR };
 
 /* A file is a pointer in either interface. NULL if it is not known. */
-static struct cw_mpi_scope *scope_of(const struct cw_mpi_call *call)
+CW_INLINE struct cw_mpi_scope *scope_of(const struct cw_mpi_call *call)
 {
 	if (cw_mpi_place(call, CW_ARG_COMM))
 		return cw_mpi_scope_of_comm(cw_mpi_handle(cw_mpi_argument(call, CW_ARG_COMM)));
@@ -50,7 +50,7 @@ static int count_neighbours(cw_mpi_word comm, int own_rank)
 	return kind == cartesian ? 2 * count : count;
 }
 
-static int64_t part_bytes(const struct cw_mpi_call *call, int side, int part)
+CW_INLINE int64_t part_bytes(const struct cw_mpi_call *call, int side, int part)
 {
 	cw_mpi_word counts = cw_mpi_argument(call, CW_ARG_COUNTS + side);
 	cw_mpi_word types = cw_mpi_argument(call, CW_ARG_TYPES + side);

@@ -65,7 +65,7 @@ CW_INLINE int64_t cw_mpi_bytes(int64_t count, cw_mpi_word type)
 
 	/* The handles of MPICH's own types hold their size. */
 	if (cw_mpi.abi.is_mpich && (uint32_t)type >> 24 == CW_MPICH_BYTE >> 24)
-		bytes = type >> 8 & 0xff;
+		bytes = (uint8_t)(type >> 8);
 	else if (count > 0 && cw_mpi.types_show_size)
 		bytes = cw_open_mpi_type_bytes(type);
 	else if (count > 0)

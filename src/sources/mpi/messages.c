@@ -54,7 +54,7 @@ static bool is_unnumbered(const struct cw_mpi_message *message)
  * While a posted receive has no number, later ones on its communicator cannot have one either: it
  * may take their message. Those get theirs as they complete.
  */
-static size_t *unnumbered_on(const struct cw_mpi_message *message)
+CW_INLINE size_t *unnumbered_on(const struct cw_mpi_message *message)
 {
 	static size_t counts[64];
 

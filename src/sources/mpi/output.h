@@ -7,6 +7,8 @@
 #include "runtime/events.h"
 #include "runtime/values.h"
 
+#define CW_MPI_PREFETCH_BYTES 512
+
 #define CW_MPI_VALUES(keys, ...)                                                  \
 	(&(struct cw_values){ keys, CW_COUNT(((const int64_t[]){ __VA_ARGS__ })), \
 	                      (const int64_t[]){ __VA_ARGS__ } })
@@ -31,6 +33,8 @@ CW_INLINE void cw_mpi_publish(struct cw_lane *lane, enum cw_record_kind kind, si
 {
 	volatile int64_t *items = (void *)(lane->stream.cursor + size);
 
+	/* The recorder had these lines last. */
+	__builtin_prefetch(lane->stream.cursor + CW_MPI_PREFETCH_BYTES, 1);
 	size += values->count * sizeof(*items);
 	*(struct cw_record *)lane->stream.cursor =
 		(struct cw_record){ kind << CW_WORD_TYPE_BITS, (uint32_t)size, lane->last_ticks };

@@ -6,7 +6,8 @@
 
 struct completion {
 	const struct cw_mpi_call *call;
-	/* Copies, since another thread may be given a handle as soon as MPI is done with it. */
+	/* Their handles; or whole copies, if another thread may get a handle once MPI is done with
+	 * it. */
 	struct cw_mpi_request *requests;
 	cw_mpi_word statuses;
 	int64_t nr_notes;
@@ -75,7 +76,7 @@ CW_INLINE void add_note(struct completion *completion, const struct cw_mpi_messa
 	completion->nr_notes++;
 }
 
-static int leave(const struct completion *completion, int result)
+CW_INLINE int leave(const struct completion *completion, int result)
 {
 	if (!completion->nr_notes)
 		return cw_mpi_leave_bare(result);
@@ -119,68 +120,75 @@ static CW_COLD bool enlarge_scratch(size_t bytes)
 	return scratch;
 }
 
-/* False if we know none of the requests. */
-static bool prepare_completion(struct completion *completion, struct cw_mpi_call *call,
-                               size_t count)
+static void copy_requests(struct completion *completion, size_t count)
+{
+	cw_mpi_lock();
+	for (struct cw_mpi_request *copy = completion->requests;
+	     copy < completion->requests + count; copy++) {
+		const struct cw_mpi_request *request = cw_mpi_table_find(&requests, copy->handle);
+
+		*copy = request ? *request : (struct cw_mpi_request){ copy->handle };
+	}
+	cw_mpi_unlock();
+}
+
+/* Gives the call statuses of ours if the program wants none. False if there is nothing to follow.
+ */
+CW_INLINE bool prepare_completion(struct completion *completion, struct cw_mpi_call *call,
+                                  size_t count)
 {
 	size_t bytes = count * (sizeof(struct cw_mpi_request) + sizeof(union cw_mpi_status));
 	unsigned place = cw_mpi_place(call, CW_ARG_STATUS) + cw_mpi_place(call, CW_ARG_STATUSES);
-	bool knows_any = false, needs_status = false;
 
-	if (bytes > scratch_bytes && !enlarge_scratch(bytes))
+	if (!count || (bytes > scratch_bytes && !enlarge_scratch(bytes)))
 		return false;
 	completion->requests = scratch;
-	cw_mpi_lock();
-	for (size_t i = 0; i < count; i++) {
-		const struct cw_mpi_request *request =
-			cw_mpi_table_find(&requests, handle_of(call, i));
-
-		completion->requests[i].is_active = false;
-		if (request && request->is_active) {
-			completion->requests[i] = *request;
-			knows_any = true;
-			needs_status |= request->has_status;
-		}
-	}
-	cw_mpi_unlock();
-	if (needs_status && call->arguments[place] == cw_mpi.abi.no_status)
+	for (size_t i = 0; i < count; i++)
+		completion->requests[i].handle = handle_of(call, i);
+	if (cw_mpi.has_threads)
+		copy_requests(completion, count);
+	if (call->arguments[place] == cw_mpi.abi.no_status)
 		call->arguments[place] = (cw_mpi_word)(completion->requests + count);
 	completion->statuses = call->arguments[place];
-	return knows_any;
+	return true;
 }
 
-static void finish(struct completion *completion, size_t index, size_t status_index)
+static void note_end(struct completion *completion, struct cw_mpi_request *request,
+                     size_t status_index)
+{
+	struct cw_mpi_message *message = &request->message;
+	enum cw_mpi_role role = message->role;
+	struct cw_mpi_receipt receipt;
+
+	if (request->has_status)
+		receipt = cw_mpi_receipt_at(completion->statuses, status_index);
+	if (role != CW_MPI_POSTED)
+		message->role = role == CW_MPI_SENT ? CW_MPI_DELIVERED : CW_MPI_FINISHED;
+	if (role != CW_MPI_POSTED ||
+	    cw_mpi_message_arrive(message, request->has_status ? &receipt : NULL))
+		add_note(completion, message);
+}
+
+CW_INLINE void finish(struct completion *completion, size_t index, size_t status_index)
 {
 	struct cw_mpi_request *copy = &completion->requests[index];
-	struct cw_mpi_message *message = &copy->message;
-
-	if (!copy->is_active)
-		return;
-
 	struct cw_mpi_request *request = cw_mpi_table_find(&requests, copy->handle);
 
-	if (request && request->serial == copy->serial) {
-		request->is_active = false;
-		if (!request->is_persistent)
-			cw_mpi_table_remove(&requests, request);
-	} else if (message->role == CW_MPI_SENT) {
+	if (cw_mpi.has_threads && (!request || request->serial != copy->serial)) {
 		/* Sends that were complete at once may all share one handle. */
-		return;
+		if (copy->is_active && copy->message.role != CW_MPI_SENT)
+			note_end(completion, copy, status_index);
+	} else if (request && request->is_active && request->is_persistent) {
+		*copy = *request;
+		request->is_active = false;
+		note_end(completion, copy, status_index);
+	} else if (request && request->is_active) {
+		note_end(completion, request, status_index);
+		cw_mpi_table_remove(&requests, request);
 	}
-	if (message->role == CW_MPI_POSTED) {
-		struct cw_mpi_receipt receipt;
-
-		if (copy->has_status)
-			receipt = cw_mpi_receipt_at(completion->statuses, status_index);
-		if (!cw_mpi_message_arrive(message, copy->has_status ? &receipt : NULL))
-			return;
-	} else {
-		message->role = message->role == CW_MPI_SENT ? CW_MPI_DELIVERED : CW_MPI_FINISHED;
-	}
-	add_note(completion, message);
 }
 
-static void finish_completed(struct completion *completion, size_t count, bool has_failed)
+CW_INLINE void finish_completed(struct completion *completion, size_t count, bool has_failed)
 {
 	const struct cw_mpi_call *call = completion->call;
 	const int *indices = (const int *)cw_mpi_argument(call, CW_ARG_INDICES);
@@ -203,10 +211,10 @@ int cw_mpi_complete(struct cw_mpi_call *call)
 {
 	struct completion completion = { call };
 	size_t count = count_requests(call);
-	bool knows_any = prepare_completion(&completion, call, count);
+	bool is_followed = prepare_completion(&completion, call, count);
 	int result = cw_mpi_call_real(call);
 
-	if (knows_any && !cw_mpi_found_nothing(call))
+	if (is_followed && !cw_mpi_found_nothing(call))
 		finish_completed(&completion, count, result);
 	return leave(&completion, result);
 }

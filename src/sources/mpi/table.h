@@ -13,7 +13,7 @@ struct cw_mpi_table {
 /* The entry with that key, or the free one where it belongs. The table must have a capacity. */
 CW_INLINE uint64_t *cw_mpi_table_place(const struct cw_mpi_table *table, uint64_t key)
 {
-	for (size_t i = cw_hash_u64(key);; i++) {
+	for (size_t i = key * 0x9e3779b97f4a7c15u >> 32;; i++) {
 		uint64_t *entry = (uint64_t *)(table->entries +
 		                               (i & (table->capacity - 1)) * table->entry_bytes);
 

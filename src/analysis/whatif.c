@@ -3,6 +3,10 @@
 #include "analysis/pattern.h"
 #include "base/text.h"
 
+/* Each candidate is a replay, and a program that polls makes millions of nodes. */
+#define MAX_REPLAYED_NODES (1u << 26)
+#define MIN_CANDIDATES 8u
+
 static int check_links(const struct cw_graph *graph, struct cw_error *error)
 {
 	const struct cw_activity *activity = &graph->activity;
@@ -138,14 +142,15 @@ static cw_share_vec list_regions(const struct cw_whatif *whatif, const struct cw
 }
 
 /* Only what is on the critical path, or is a region around that, can save anything. */
-static cw_share_vec list_candidates(const struct cw_whatif *whatif,
-                                    const struct cw_activity *activity)
+static cw_share_vec list_candidates(const struct cw_whatif *whatif, const struct cw_graph *graph)
 {
-	cw_share_vec candidates = list_regions(whatif, activity);
+	cw_share_vec candidates = list_regions(whatif, &graph->activity);
+	size_t most = CW_MAX(MIN_CANDIDATES,
+	                     CW_MIN(CW_MAX_CANDIDATES, MAX_REPLAYED_NODES / graph->nodes.count));
 
-	candidates.count = CW_MIN(candidates.count, CW_MAX_CANDIDATES / 2);
+	candidates.count = CW_MIN(candidates.count, most / 2);
 	cw_vec_each(share, &whatif->path.shares)
-		if (candidates.count < CW_MAX_CANDIDATES &&
+		if (candidates.count < most &&
 		    (share->function ||
 		     whatif->trace->names.items[share->name].category >= CW_CATEGORY_GPU_API))
 			cw_vec_push(&candidates, *share);
@@ -157,7 +162,7 @@ static void rank_candidates(struct cw_whatif *whatif, struct cw_replay *replay)
 	const struct cw_trace *trace = whatif->trace;
 	bool *marks = cw_alloc(CW_MAX(trace->names.count, trace->functions.count), sizeof(bool));
 
-	whatif->candidates = list_candidates(whatif, &replay->graph->activity);
+	whatif->candidates = list_candidates(whatif, replay->graph);
 	cw_vec_each(candidate, &whatif->candidates) {
 		struct cw_speedup half = { candidate->name ? marks : NULL,
 			                   candidate->name ? NULL : marks, 0.5 };

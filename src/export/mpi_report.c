@@ -1,5 +1,6 @@
 #include "export/mpi_report.h"
 
+#include "base/text.h"
 #include "export/labels.h"
 
 const char *cw_mpi_wait_kind_name(enum cw_mpi_wait_kind kind)
@@ -22,10 +23,23 @@ static bool has_several_ranks(const struct cw_trace *trace)
 	return false;
 }
 
+/* Nothing in the process can tell, but its samples do. */
+static void note_static_library(struct cw_trace *trace)
+{
+	cw_vec_each(function, &trace->functions)
+		if ((cw_text_starts_with(function->name, "PMPI_Init") ||
+		     cw_text_starts_with(function->name, "MPIR_Init")) &&
+		    !strstr(trace->modules.items[function->module].path, ".so"))
+			cw_trace_problem(trace, false,
+			                 "MPI calls are not traced, since the library is linked "
+			                 "statically: link the program with the shared one");
+}
+
 static int compute(void **state, const struct cw_profile *profile, struct cw_error *error)
 {
 	const struct cw_trace *trace = profile->selection->trace;
 
+	note_static_library(profile->selection->trace);
 	if (!has_several_ranks(trace))
 		return 0;
 

@@ -1,14 +1,13 @@
 """What MPI tracing costs, and how `report` scales."""
 
 import shutil
-import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from harness import ROOT, Bench, Row, Word, size_of
 
-ROUNDS = 11
+ROUNDS = 25
 NR_FILES = 1024
 STENCIL = ROOT / "examples" / "stencil.c"
 CALLS = ("MPI_Send, MPI_Recv", "MPI_Irecv, MPI_Isend, MPI_Waitall", "MPI_Allreduce", "MPI_Iprobe")
@@ -45,21 +44,21 @@ def calls(bench: Bench) -> Iterator[Row]:
 
 
 def stencil(bench: Bench) -> Iterator[Row]:
-    """By the program's own clock, which leaves out the start of MPI."""
+    """The best round of each, by the program's own clock, which leaves out the start of MPI."""
     program = build(bench, STENCIL, "-fopenmp")
     run: list[Word] = ["env", "OMP_NUM_THREADS=1", *mpirun(2), bench.causeway, "run", "-q"]
     run += ["--force", "-o", bench.recording]
 
     def seconds(*flags: Word) -> float:
-        return float(bench.output(*run, *flags, "--", program).split()[-2])
+        return float(bench.output(*run, *flags, "--", program, "--steps", 100).split()[-2])
 
-    ratio = statistics.median(
-        seconds() / seconds("--no-trace", "mpi,openmp") for _ in range(ROUNDS)
-    )
+    rounds = [(seconds(), seconds("--no-trace", "mpi,openmp")) for _ in range(ROUNDS)]
+    traced_s, sampled_s = map(min, zip(*rounds))
+    ratio = traced_s / sampled_s
     yield Row(
         "the stencil on two ranks, traced",
         f"{ratio:.3f}x",
-        "sampling alone",
+        f"sampling alone: {sampled_s:.3f} s",
         "at most 1.02x",
         ratio <= 1.02,
     )

@@ -243,32 +243,11 @@ static int compare_groups(const void *left, const void *right)
 	                                      : CW_ORDER(a->key, b->key);
 }
 
-static int compare_slots(const void *left, const void *right)
-{
-	return CW_ORDER(((const struct cw_map_slot *)left)->key,
-	                ((const struct cw_map_slot *)right)->key);
-}
-
-/* A map's order follows its history, and who read which stack must not show in a report. */
-static void settle_order(struct cw_map *map)
-{
-	CW_VEC(struct cw_map_slot) slots = { 0 };
-	const struct cw_map_slot *slot;
-
-	for (size_t position = 0; (slot = cw_map_next(map, &position));)
-		cw_vec_push(&slots, *slot);
-	cw_vec_sort(&slots, compare_slots);
-	cw_map_free(map);
-	cw_vec_each(sorted, &slots)
-		cw_map_put(map, sorted->key, sorted->value);
-	cw_vec_free(&slots);
-}
-
 static void finish_group(struct cw_group *group)
 {
 	size_t kept = 0;
 
-	settle_order(&group->stack_weights);
+	cw_map_settle_order(&group->stack_weights);
 	/* A parent whose own end is missing has been met only through its children. */
 	cw_vec_each(span, &group->spans) {
 		if ((*span)->durations.count) {

@@ -27,8 +27,8 @@ static bool has_several_ranks(const struct cw_trace *trace)
 static void note_static_library(struct cw_trace *trace)
 {
 	cw_vec_each(function, &trace->functions)
-		if ((cw_text_starts_with(function->name, "PMPI_Init") ||
-		     cw_text_starts_with(function->name, "MPIR_Init")) &&
+		if (cw_text_starts_with(function->name + (*function->name == 'P'), "MPI_Init") &&
+		    !cw_trace_has_category(trace, CW_CATEGORY_MPI) &&
 		    !strstr(trace->modules.items[function->module].path, ".so"))
 			cw_trace_problem(trace, false,
 			                 "MPI calls are not traced, since the library is linked "

@@ -121,3 +121,23 @@ int cw_team_agree(struct cw_team *team, int result, struct cw_error *error)
 	cw_vec_free(&messages);
 	return result;
 }
+
+static int compare_slots(const void *left, const void *right)
+{
+	return CW_ORDER(((const struct cw_map_slot *)left)->key,
+	                ((const struct cw_map_slot *)right)->key);
+}
+
+void cw_map_settle_order(struct cw_map *map)
+{
+	CW_VEC(struct cw_map_slot) slots = { 0 };
+	const struct cw_map_slot *slot;
+
+	for (size_t position = 0; (slot = cw_map_next(map, &position));)
+		cw_vec_push(&slots, *slot);
+	cw_vec_sort(&slots, compare_slots);
+	cw_map_free(map);
+	cw_vec_each(sorted, &slots)
+		cw_map_put(map, sorted->key, sorted->value);
+	cw_vec_free(&slots);
+}

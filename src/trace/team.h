@@ -53,3 +53,5 @@ int cw_team_agree(struct cw_team *team, int result, struct cw_error *error);
 void cw_map_encode(const struct cw_map *map, cw_buf *out);
 /* Adds the encoded values to the map's. */
 void cw_map_merge_encoded(struct cw_map *map, struct cw_cursor *in);
+/* A map's order follows its history, and who read what must not show in a report. */
+void cw_map_settle_order(struct cw_map *map);

@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef MPICH
+#error "This needs the mpi.h of MPICH"
+#endif
+
 #define TWIN(name) extern __typeof__(MPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)))
 
 static MPI_Status pending[8];

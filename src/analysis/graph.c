@@ -84,6 +84,8 @@ static void learn_usual_delays(struct cw_graph_builder *builder)
 		bool is_clear = latest && latest->kind != CW_EDGE_THREAD &&
 		                start_ns < ready_ns + MAX_USUAL_NS;
 
+		if (!is_clear)
+			continue;
 		cw_each_edge(edge, graph, node) is_clear &=
 			edge == latest || edge->kind != CW_EDGE_LAUNCH ||
 			cw_edge_origin_ns(graph, edge) + MAX_USUAL_NS / 2 < ready_ns;

@@ -15,6 +15,7 @@ static void order_nodes(struct cw_replay *replay)
 	CW_ROWS(struct visit_frame) stack = { 0 };
 	CW_ROWS(uint8_t) visits = { 0 };
 
+	/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the count is not SIZE_MAX */
 	cw_rows_reset(&visits, graph->nodes.count);
 	for (uint32_t root = 1; root < graph->nodes.count; root++) {
 		if (graph->nodes.items[root].is_used && visits.items[root] == UNSEEN) {

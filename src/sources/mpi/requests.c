@@ -132,8 +132,7 @@ static void copy_requests(struct completion *completion, size_t count)
 	cw_mpi_unlock();
 }
 
-/* Gives the call statuses of ours if the program wants none. False if there is nothing to follow.
- */
+/* Gives the call statuses of ours if it has none. False if there is nothing to follow. */
 CW_INLINE bool prepare_completion(struct completion *completion, struct cw_mpi_call *call,
                                   size_t count)
 {

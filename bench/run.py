@@ -9,6 +9,7 @@ from pathlib import Path
 import costs
 import gpu
 import importing
+import mpi
 import python_costs
 import whatif
 from accuracy import accuracy
@@ -38,6 +39,9 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     python_costs.python_calls,
     python_costs.python_samples,
     openmp,
+    mpi.calls,
+    mpi.stencil,
+    mpi.large_job,
 ]
 
 

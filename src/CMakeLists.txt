@@ -20,7 +20,7 @@ causeway_layer(cli cw_export cw_import cw_recorder ${CMAKE_DL_LIBS})
 target_compile_definitions(cw_cli PRIVATE CW_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 
 add_executable(causeway cli/main.c)
-target_link_libraries(causeway PRIVATE -Wl,--whole-archive cw_cli cw_export -Wl,--no-whole-archive)
+target_link_libraries(causeway PRIVATE cw_cli)
 add_custom_command(TARGET causeway POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink causeway ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt)
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt DESTINATION bin)

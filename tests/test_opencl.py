@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import kernel_trace
 import opencl
@@ -249,6 +250,23 @@ def test_a_loader_may_be_reopened_but_another_is_reported(causeway, second, coun
     report = causeway.profile(sys.executable, "-c", LOADER_USES, second, flags=["--gpu-api", "all"])
     assert report.counts["clGetPlatformIDs"] == count
     assert report.mentions("two OpenCL loaders") == (second == "other") != report["complete"]
+
+
+@pytest.mark.parametrize("opens_it_late", [False, True])
+def test_a_loader_that_takes_no_layers(causeway, launches, monkeypatch, opens_it_late):
+    ctypes.CDLL("libOpenCL.so.1")
+    maps = Path("/proc/self/maps").read_text().split()
+    usual = Path(next(word for word in maps if "libOpenCL" in word)).read_bytes()
+    (causeway.folder / "libOpenCL.so.1").write_bytes(usual.replace(b"L_LAYERS", b"L_UNUSED"))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(causeway.folder))
+    if opens_it_late:
+        text = causeway("doctor", "--selftest").stdout
+        assert "through the symbol table" in text and "1000 of 1000 kernels" in text
+    else:
+        report = causeway.profile(launches, 2000)
+        report.assert_whole()
+        assert report.counts["produce"] == report.counts["consume"] == 1000
+        assert report.counts["clEnqueueNDRangeKernel"] == 2000
 
 
 def test_newer_loaders_find_their_entry_points():

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def installation(workshop):
 
     @functools.cache
     def install(version):
-        folder = workshop / f"rocm-{version}" / "lib"
+        folder = Path(tempfile.mkdtemp(dir=workshop)) / f"rocm-{version}" / "lib"
         folder.mkdir(parents=True)
         for library in (hip, roctx, spy):
             os.link(library, folder / library.name)

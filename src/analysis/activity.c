@@ -246,8 +246,7 @@ int cw_activity_load(struct cw_activity *activity, const struct cw_selection *se
 	end_thread(&loader);
 	cw_sort_stable(activity->links.items, activity->links.count, sizeof(struct cw_call_link),
 	               compare_links);
-	cw_each_operation(operation, activity)
-	{
+	cw_each_operation(operation, activity) {
 		operation->call = cw_activity_find_call(
 			activity, cw_operation_track(activity, operation)->process,
 			operation->correlation);

@@ -78,11 +78,14 @@ void cw_collectives_match(struct cw_collectives *collectives, const struct cw_ac
 	for (size_t id = 1; id < trace->names.count; id++)
 		is_collective[id] = cw_is_communication(&trace->names.items[id]) &&
 		                    !strstr(trace->names.items[id].text, "SendRecv");
-	cw_each_operation(operation, activity) if (is_collective[operation->name]) cw_rows_push(
-		&kernels,
-		(struct kernel){ cw_map_key(operation->group, operation->name), operation->start_ns,
-	                         cw_operation_track(activity, operation)->device,
-	                         (uint32_t)(operation - activity->operations.items) });
+	cw_each_operation(operation, activity)
+		if (is_collective[operation->name])
+			cw_rows_push(&kernels,
+			             (struct kernel){
+					     cw_map_key(operation->group, operation->name),
+					     operation->start_ns,
+					     cw_operation_track(activity, operation)->device,
+					     (uint32_t)(operation - activity->operations.items) });
 	cw_vec_sort(&kernels, compare_kernels);
 	for (size_t first = 0, end; first < kernels.count; first = end) {
 		end = cw_vec_count_up_to(&kernels, kind, kernels.items[first].kind);

@@ -37,9 +37,9 @@ int cw_gpu_time_compute(struct cw_gpu_time *time, const struct cw_selection *sel
 
 	int result = cw_activity_load(&activity, selection, error);
 
-	cw_each_operation(operation, &activity) if (cw_category_is_gpu_work(cw_operation_category(
-							    &activity, operation)))
-		add_operation(time, &activity, &callers, operation);
+	cw_each_operation(operation, &activity)
+		if (cw_category_is_gpu_work(cw_operation_category(&activity, operation)))
+			add_operation(time, &activity, &callers, operation);
 	for (size_t id = activity.paths.branches.count - 1; id; id--) {
 		const struct cw_branch *branch = &activity.paths.branches.items[id];
 

@@ -49,8 +49,7 @@ static struct cw_edge *binding_edge(const struct cw_graph_builder *builder, uint
 	struct cw_edge *latest = NULL;
 
 	*ready_ns = 0;
-	cw_each_edge(edge, builder->graph, node)
-	{
+	cw_each_edge(edge, builder->graph, node) {
 		uint64_t ns =
 			cw_edge_origin_ns(builder->graph, edge) + usual_ns(builder, node, edge);
 
@@ -86,9 +85,9 @@ static void learn_usual_delays(struct cw_graph_builder *builder)
 
 		if (!is_clear)
 			continue;
-		cw_each_edge(edge, graph, node) is_clear &=
-			edge == latest || edge->kind != CW_EDGE_LAUNCH ||
-			cw_edge_origin_ns(graph, edge) + MAX_USUAL_NS / 2 < ready_ns;
+		cw_each_edge(edge, graph, node)
+			is_clear &= edge == latest || edge->kind != CW_EDGE_LAUNCH ||
+			            cw_edge_origin_ns(graph, edge) + MAX_USUAL_NS / 2 < ready_ns;
 		if (is_clear)
 			cw_distribution_add(&delays[latest->kind], cw_excess(start_ns, ready_ns));
 	}
@@ -109,8 +108,7 @@ static void set_lags(const struct cw_graph_builder *builder, uint32_t node)
 	uint64_t ready_ns;
 	struct cw_edge *binding = binding_edge(builder, node, &ready_ns);
 
-	cw_each_edge(edge, graph, node)
-	{
+	cw_each_edge(edge, graph, node) {
 		int64_t slack_ns = (int64_t)(graph->nodes.items[node].start_ns -
 		                             cw_edge_origin_ns(graph, edge));
 
@@ -146,8 +144,7 @@ static void add_operations(struct cw_graph_builder *builder)
 {
 	struct cw_graph *graph = builder->graph;
 
-	cw_each_operation(operation, &graph->activity)
-	{
+	cw_each_operation(operation, &graph->activity) {
 		const struct cw_track *track = cw_operation_track(builder->activity, operation);
 
 		if (operation->track != operation[-1].track)

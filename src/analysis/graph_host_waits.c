@@ -94,9 +94,10 @@ static void link_waits_of_call(struct cw_graph_builder *builder, const struct cw
 static bool was_held_up(const struct cw_graph *graph, const struct cw_call *call)
 {
 	if (call->step)
-		cw_each_edge(edge, graph, call->step + 1) if (edge->kind == CW_EDGE_HOST_WAIT &&
-		                                              cw_edge_origin_ns(graph, edge) >
-		                                                      call->start_ns) return true;
+		cw_each_edge(edge, graph, call->step + 1)
+			if (edge->kind == CW_EDGE_HOST_WAIT &&
+			    cw_edge_origin_ns(graph, edge) > call->start_ns)
+				return true;
 	return false;
 }
 

@@ -65,8 +65,7 @@ void cw_graph_link_operations(struct cw_graph_builder *builder)
 {
 	cw_vec_each(wait, &builder->waits)
 		link_wait(builder, wait);
-	cw_each_operation(operation, builder->activity)
-	{
+	cw_each_operation(operation, builder->activity) {
 		link_launch(builder->graph, operation);
 		if (operation->track == operation[-1].track)
 			link_to_previous(builder->graph, operation);

@@ -46,8 +46,7 @@ static void blame_step(struct sweep *sweep, const struct cw_thread_steps *thread
 	if (step->call && cw_is_synchronisation(&activity->trace->names.items[call->name]))
 		cause = CW_IDLE_SYNCHRONISATION;
 	else if (step->call)
-		cw_each_edge(edge, graph, id + 1)
-		{
+		cw_each_edge(edge, graph, id + 1) {
 			const struct cw_operation *awaited = cw_node_operation(graph, edge->from);
 
 			if (awaited && awaited->call == step->call)
@@ -204,12 +203,13 @@ static void sweep_devices(struct cw_idle *idle, struct cw_graph *graph)
 		            : cw_is_communication(name)          ? COMMUNICATION
 		                                                 : COMPUTE;
 	}
-	cw_each_operation(operation, activity) if (cw_category_is_gpu_work(cw_operation_category(
-							   activity, operation)))
-		cw_rows_push(&items,
-	                     (struct item){ operation->start_ns,
-	                                    cw_operation_track(activity, operation)->device,
-	                                    (uint32_t)(operation - activity->operations.items) });
+	cw_each_operation(operation, activity)
+		if (cw_category_is_gpu_work(cw_operation_category(activity, operation)))
+			cw_rows_push(&items,
+			             (struct item){
+					     operation->start_ns,
+					     cw_operation_track(activity, operation)->device,
+					     (uint32_t)(operation - activity->operations.items) });
 	cw_sort_stable(items.items, items.count, sizeof(struct item), compare_items);
 	for (size_t first = 0, end; first < items.count; first = end) {
 		end = cw_vec_count_up_to(&items, device, items.items[first].device);

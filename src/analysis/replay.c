@@ -150,8 +150,7 @@ static const struct cw_edge *find_start(const struct cw_replay *replay, uint32_t
 	const struct cw_edge *binding = NULL;
 
 	*start_ns = (int64_t)replay->graph->nodes.items[node].start_ns;
-	cw_each_edge(edge, replay->graph, node)
-	{
+	cw_each_edge(edge, replay->graph, node) {
 		int64_t ns = edge->from ? allowed_ns(replay, node, edge) : 0;
 
 		if (edge->from && (!binding || ns > *start_ns)) {

@@ -249,10 +249,8 @@ int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *a
 	check_libc_symbols(&doctor);
 	check_frequencies(&doctor);
 	check_events(&doctor);
-	if (cw_doctor_openmp)
-		cw_doctor_openmp(&doctor);
-	if (cw_doctor_mpi)
-		cw_doctor_mpi(&doctor);
+	cw_doctor_openmp(&doctor);
+	cw_doctor_mpi(&doctor);
 	check_python(&doctor);
 	check_gpus(&doctor);
 	if (settings->selftest)

@@ -12,5 +12,5 @@ CW_PRINTF(4, 5)
 void cw_doctor_tell(struct cw_doctor *doctor, enum cw_doctor_state state, const char *topic,
                     const char *format, ...);
 
-__attribute__((weak)) void cw_doctor_openmp(struct cw_doctor *doctor);
-__attribute__((weak)) void cw_doctor_mpi(struct cw_doctor *doctor);
+void cw_doctor_openmp(struct cw_doctor *doctor);
+void cw_doctor_mpi(struct cw_doctor *doctor);

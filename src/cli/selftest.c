@@ -116,8 +116,7 @@ static bool judge_gpu(struct cw_opened_input *input, char **verdict)
 	struct cw_error error;
 
 	cw_activity_load(&activity, &input->selection, &error);
-	cw_each_operation(operation, &activity)
-	{
+	cw_each_operation(operation, &activity) {
 		if (!strstr(trace->names.items[operation->name].text, CW_SELFTEST_KERNEL))
 			continue;
 		nr_kernels++;

@@ -3,6 +3,7 @@
 
 #include "analysis/arrows.h"
 #include "analysis/ordered_spans.h"
+#include "export/chrome_events.h"
 #include "export/export.h"
 #include "export/gpu_report.h"
 #include "export/json.h"
@@ -32,24 +33,10 @@ static int pid_of(const struct chrome *file, uint32_t track)
 	return file->trace->processes.items[file->trace->tracks.items[track].process].pid;
 }
 
-static void begin_event(struct cw_json *json, const char *phase, const char *name, int pid,
-                        uint64_t tid)
-{
-	cw_json_open(json, NULL, '{');
-	cw_json_text(json, "ph", phase);
-	cw_json_text(json, "name", name);
-	cw_json_int(json, "pid", pid);
-	cw_json_uint(json, "tid", tid);
-}
-
 /* Frees `label`. */
 static void write_label(struct cw_json *json, const char *what, int pid, uint64_t tid, char *label)
 {
-	begin_event(json, "M", what, pid, tid);
-	cw_json_open(json, "args", '{');
-	cw_json_text(json, "name", label);
-	cw_json_close(json, '}');
-	cw_json_close(json, '}');
+	cw_chrome_label(json, what, pid, tid, label);
 	free(label);
 }
 
@@ -105,7 +92,7 @@ static void write_flow(struct chrome *file, const char *kind, struct cw_arrow_en
 {
 	struct cw_json *json = &file->json;
 
-	begin_event(json, is_head ? "f" : "s", kind, pid_of(file, end.track), tid);
+	cw_chrome_begin_event(json, is_head ? "f" : "s", kind, pid_of(file, end.track), tid);
 	cw_json_text(json, "cat", kind);
 	cw_json_uint(json, "id", end.id);
 	cw_json_thousandths(json, "ts", end.ns);
@@ -138,7 +125,7 @@ static void write_span(struct cw_span_visitor *visitor, const struct cw_span *sp
 	uint64_t tid = tid_of(file, span->track, lane);
 	struct cw_json *json = &file->json;
 
-	begin_event(json, "X", name->text, pid_of(file, span->track), tid);
+	cw_chrome_begin_event(json, "X", name->text, pid_of(file, span->track), tid);
 	cw_json_text(json, "cat", cw_category_name(name->category));
 	cw_json_thousandths(json, "ts", span->start_ns);
 	cw_json_thousandths(json, "dur", span->end_ns - span->start_ns);
@@ -149,7 +136,7 @@ static void write_span(struct cw_span_visitor *visitor, const struct cw_span *sp
 		write_flow(file, "launch",
 		           (struct cw_arrow_end){ span->start_ns, cw_flow_id(file->trace, span),
 		                                  span->track },
-		           tid, is_on_queue);
+		           tid, file->trace->tracks.items[span->track].kind != CW_TRACK_THREAD);
 }
 
 static void write_counters(struct cw_sink *sink, struct cw_counter_value *values, size_t count)
@@ -163,8 +150,8 @@ static void write_counters(struct cw_sink *sink, struct cw_counter_value *values
 		/* JSON cannot say it. */
 		if (!isfinite(at->value))
 			continue;
-		begin_event(json, "C", track->name, pid_of(file, at->track),
-		            (uint32_t)pid_of(file, at->track));
+		cw_chrome_begin_event(json, "C", track->name, pid_of(file, at->track),
+		                      (uint32_t)pid_of(file, at->track));
 		cw_json_thousandths(json, "ts", at->ns);
 		cw_json_open(json, "args", '{');
 		cw_json_real(json, *track->unit ? track->unit : "value", at->value);
@@ -179,8 +166,8 @@ static void write_points(struct cw_sink *sink, struct cw_point *points, size_t c
 	struct cw_json *json = &file->json;
 
 	for (const struct cw_point *at = points; at < points + count; at++) {
-		begin_event(json, "i", file->trace->names.items[at->name].text,
-		            pid_of(file, at->track), tid_of(file, at->track, 0));
+		cw_chrome_begin_event(json, "i", file->trace->names.items[at->name].text,
+		                      pid_of(file, at->track), tid_of(file, at->track, 0));
 		cw_json_text(json, "cat", cw_point_kind_name(at->kind));
 		cw_json_thousandths(json, "ts", at->ns);
 		cw_json_text(json, "s", "t");

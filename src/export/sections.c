@@ -13,8 +13,7 @@ int cw_sections_compute(struct cw_report *report, struct cw_error *error)
 
 	report->sections = cw_alloc(CW_COUNT(sections), sizeof(void *));
 	for (size_t i = 0; !result && i < CW_COUNT(sections); i++)
-		if (sections[i])
-			result = sections[i]->compute(&report->sections[i], report->profile, error);
+		result = sections[i]->compute(&report->sections[i], report->profile, error);
 	return result;
 }
 
@@ -28,8 +27,7 @@ void cw_sections_print(const struct cw_report *report)
 void cw_sections_json(struct cw_json *json, const struct cw_report *report)
 {
 	for (size_t i = 0; report->sections && i < CW_COUNT(sections); i++)
-		if (sections[i])
-			sections[i]->write_json(json, report, report->sections[i]);
+		sections[i]->write_json(json, report, report->sections[i]);
 }
 
 void cw_sections_free(struct cw_report *report)

@@ -16,9 +16,8 @@ struct cw_report_section {
 	void (*free)(void *state);
 };
 
-extern const struct cw_report_section cw_openmp_section __attribute__((weak));
-extern const struct cw_report_section cw_mpi_section __attribute__((weak));
-extern const struct cw_report_section cw_locks_section, cw_events_section;
+extern const struct cw_report_section cw_openmp_section, cw_mpi_section, cw_locks_section,
+	cw_events_section;
 
 /* Fills in `report->sections`. Free them even after a failure. */
 int cw_sections_compute(struct cw_report *report, struct cw_error *error);

@@ -1,4 +1,5 @@
 /* rpt's --gui_trace: a process for each resource, and a thread for each of its queues. */
+#include "export/chrome_events.h"
 #include "export/timeline_report.h"
 
 /* In DATA, the queues of all devices meet. Those whose number is taken get one from here on. */
@@ -11,26 +12,6 @@ struct writer {
 		taken_tids; /* by pid and track, and by pid and tid; values are 1 more */
 	uint64_t origin_ns;
 };
-
-static void begin_event(struct cw_json *json, const char *phase, const char *name, uint32_t pid,
-                        uint64_t tid)
-{
-	cw_json_open(json, NULL, '{');
-	cw_json_uint(json, "pid", pid);
-	cw_json_uint(json, "tid", tid);
-	cw_json_text(json, "ph", phase);
-	cw_json_text(json, "name", name);
-}
-
-static void write_label(struct cw_json *json, const char *what, uint32_t pid, uint64_t tid,
-                        const char *label)
-{
-	begin_event(json, "M", what, pid, tid);
-	cw_json_open(json, "args", '{');
-	cw_json_text(json, "name", label);
-	cw_json_close(json, '}');
-	cw_json_close(json, '}');
-}
 
 static uint32_t pid_of(const struct writer *writer, const struct cw_resource *resource)
 {
@@ -53,7 +34,7 @@ static uint64_t tid_of(struct writer *writer, uint32_t pid, uint32_t track)
 	cw_map_put(&writer->taken_tids, cw_map_key(pid, queue), 1);
 	cw_map_put(&writer->tids, cw_map_key(pid, track), tid + 1);
 	snprintf(label, sizeof(label), "stream:%u", queue);
-	write_label(&writer->json, "thread_name", pid, tid, label);
+	cw_chrome_label(&writer->json, "thread_name", pid, tid, label);
 	return tid;
 }
 
@@ -72,7 +53,7 @@ static void write_step(void *context, const struct cw_timeline_step *step)
 		return;
 	snprintf(id, sizeof(id), "%u.%u.%u", trace->devices.items[queue->device].number,
 	         queue->number, operation->number);
-	begin_event(json, "X", name->text, pid, tid_of(writer, pid, operation->track));
+	cw_chrome_begin_event(json, "X", name->text, pid, tid_of(writer, pid, operation->track));
 	cw_json_text(json, "cat", cw_category_name(name->category));
 	cw_json_thousandths(json, "ts", writer->origin_ns + operation->start_ns);
 	cw_json_thousandths(json, "dur", operation->end_ns - operation->start_ns);
@@ -96,8 +77,8 @@ int cw_timeline_chrome(const struct cw_timeline_report *report, FILE *out, struc
 	cw_json_open(&writer.json, "traceEvents", '[');
 	cw_vec_each(resource, &report->timeline->resources)
 		if (cw_timeline_shows(report, resource))
-			write_label(&writer.json, "process_name", pid_of(&writer, resource), 0,
-			            resource->name);
+			cw_chrome_label(&writer.json, "process_name", pid_of(&writer, resource), 0,
+			                resource->name);
 
 	int result = cw_timeline_replay(report->timeline, write_step, &writer, error);
 

@@ -71,8 +71,7 @@ void cw_plugins_explain(struct cw_recorder *recorder)
 		const char *need;
 	} needs[CW_NR_PLUGINS] = {
 		[CW_PLUGIN_ROCM] = { CW_GPU_ROCM, "ROCm 6.2 or later, with rocprofiler-sdk" },
-		[CW_PLUGIN_OPENCL] = { CW_GPU_OPENCL,
-		                       "a loader that takes layers, such as ocl-icd 2.3" },
+		[CW_PLUGIN_OPENCL] = { CW_GPU_OPENCL, "a usual loader, such as ocl-icd 2.3" },
 	};
 	const struct cw_totals *totals = &recorder->totals;
 

@@ -1,8 +1,8 @@
-#include "runtime/library_start.h"
-
+/* Tells sources of each library that has been relocated, before any of its code has run. */
 #include <errno.h>
 
 #include "runtime/runtime.h"
+#include "runtime/source.h"
 
 /* Libraries that came with the program are never unloaded, and later ones follow this. */
 static const struct link_map *last_at_start;
@@ -13,20 +13,20 @@ CW_EXPORT void __gmon_start__(void);
 void __gmon_start__(void)
 {
 	uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-	const struct link_map *found = NULL;
+	const struct link_map *map = _r_debug.r_map;
+	bool is_late = false;
 
 	/* The first call is our own. */
 	if (!last_at_start) {
-		for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+		for (; map; map = map->l_next)
 			last_at_start = map;
 		return;
 	}
-	for (const struct link_map *map = last_at_start->l_next; map; map = map->l_next)
-		if (caller >= map->l_addr && caller < (uintptr_t)map->l_ld)
-			found = map;
+	for (; map && (caller < map->l_addr || caller >= (uintptr_t)map->l_ld); map = map->l_next)
+		is_late |= map == last_at_start;
 
 	CW_KEEP_ERRNO;
 
-	if (found && cw_runtime_ready() && cw_openmp_library_starts)
-		cw_openmp_library_starts(found);
+	if (map && cw_runtime_ready())
+		cw_sources_each(library_starts, map, is_late);
 }

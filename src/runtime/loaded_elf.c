@@ -153,7 +153,7 @@ size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacit
 	return used;
 }
 
-static uint64_t dynamic_value(const struct link_map *map, int64_t tag)
+uint64_t cw_loaded_elf_value(const struct link_map *map, int64_t tag)
 {
 	for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
 		if (entry->d_tag == tag)
@@ -162,9 +162,9 @@ static uint64_t dynamic_value(const struct link_map *map, int64_t tag)
 }
 
 /* The loader has added the bias to these entries, unless they are read-only as the vDSO's are. */
-static const void *dynamic_table(const struct link_map *map, int64_t tag)
+const void *cw_loaded_elf_table(const struct link_map *map, int64_t tag)
 {
-	uint64_t address = dynamic_value(map, tag);
+	uint64_t address = cw_loaded_elf_value(map, tag);
 
 	return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
 }
@@ -174,9 +174,9 @@ struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const c
 	const struct {
 		uint32_t nr_buckets, first_symbol, nr_filter_words, filter_shift;
 		uint64_t filter[];
-	} *table = dynamic_table(map, DT_GNU_HASH);
-	const Elf64_Sym *symbols = dynamic_table(map, DT_SYMTAB);
-	const char *names = dynamic_table(map, DT_STRTAB);
+	} *table = cw_loaded_elf_table(map, DT_GNU_HASH);
+	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
+	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
 	struct cw_address_range found = { 0 };
 	uint32_t hash = 5381;
 
@@ -203,48 +203,76 @@ struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const c
 	return found;
 }
 
-/* False if the slot is in no writable segment. The loader seals a part of those afterwards. */
-static bool overwrite(const struct link_map *map, uint64_t offset, void *function)
+int cw_loaded_elf_protection(const struct link_map *map, uint64_t address)
 {
-	uint64_t page = (map->l_addr + offset) & PAGE_MASK;
 	size_t count = 0;
 	const Elf64_Phdr *headers = program_headers(map, &count);
-	bool is_writable = false, is_sealed = false;
+	int protection = 0;
 
 	for (const Elf64_Phdr *at = headers; at && at < headers + count; at++) {
-		if (offset - at->p_vaddr >= at->p_memsz)
-			continue;
-		is_writable |= at->p_type == PT_LOAD && at->p_flags & PF_W;
-		is_sealed |= at->p_type == PT_GNU_RELRO &&
-		             offset < ((at->p_vaddr + at->p_memsz) & PAGE_MASK);
+		uint64_t start = map->l_addr + at->p_vaddr, end = start + at->p_memsz;
+
+		/* The loader seals this after relocation, but for a last, partial page. */
+		if (at->p_type == PT_GNU_RELRO && address >= start && address < (end & PAGE_MASK))
+			return PROT_READ;
+		if (at->p_type == PT_LOAD && address >= start && address < end)
+			protection = PROT_READ | (at->p_flags & PF_W ? PROT_WRITE : 0) |
+			             (at->p_flags & PF_X ? PROT_EXEC : 0);
 	}
-	if (!is_writable ||
-	    (is_sealed && cw_syscall(SYS_mprotect, page, CW_PAGE_BYTES, PROT_READ | PROT_WRITE)))
+	return protection;
+}
+
+bool cw_loaded_elf_write(const struct link_map *map, void **slot, void *value)
+{
+	uint64_t page = (uintptr_t)slot & PAGE_MASK;
+	int protection = cw_loaded_elf_protection(map, (uintptr_t)slot);
+	bool is_sealed = !(protection & PROT_WRITE);
+
+	if (!protection ||
+	    (is_sealed && cw_syscall(SYS_mprotect, page, CW_PAGE_BYTES, protection | PROT_WRITE)))
 		return false;
-	*(void **)(map->l_addr + offset) = function;
+	*slot = value;
 	if (is_sealed)
-		cw_syscall(SYS_mprotect, page, CW_PAGE_BYTES, PROT_READ);
+		cw_syscall(SYS_mprotect, page, CW_PAGE_BYTES, protection);
 	return true;
+}
+
+bool cw_loaded_elf_has_text(const struct link_map *map, const char *text)
+{
+	size_t count = 0, size = strlen(text) + 1;
+	const Elf64_Phdr *headers = program_headers(map, &count);
+
+	for (const Elf64_Phdr *at = headers; at && at < headers + count; at++) {
+		const char *bytes = (const char *)(map->l_addr + at->p_vaddr);
+
+		if (at->p_type != PT_LOAD || !(at->p_flags & PF_R))
+			continue;
+		for (size_t i = 0; i + size <= at->p_filesz; i++)
+			if (bytes[i] == *text && !memcmp(bytes + i, text, size))
+				return true;
+	}
+	return false;
 }
 
 size_t cw_loaded_elf_redirect(const struct link_map *map, void *(*choose)(const char *name))
 {
 	static const int64_t tables[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
-	const Elf64_Sym *symbols = dynamic_table(map, DT_SYMTAB);
-	const char *names = dynamic_table(map, DT_STRTAB);
+	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
+	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
 	size_t nr_changes = 0;
 
 	for (size_t i = 0; symbols && names && i < CW_COUNT(tables); i++) {
-		const Elf64_Rela *entry = dynamic_table(map, tables[i][0]);
+		const Elf64_Rela *entry = cw_loaded_elf_table(map, tables[i][0]);
 
-		for (size_t left = dynamic_value(map, tables[i][1]) / sizeof(*entry); entry && left;
-		     left--, entry++) {
+		for (size_t left = cw_loaded_elf_value(map, tables[i][1]) / sizeof(*entry);
+		     entry && left; left--, entry++) {
 			const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
 			bool is_import = symbol->st_shndx == SHN_UNDEF && !entry->r_addend &&
 			                 ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
 			void *function = is_import ? choose(names + symbol->st_name) : NULL;
+			void **slot = (void **)(map->l_addr + entry->r_offset);
 
-			nr_changes += function && overwrite(map, entry->r_offset, function);
+			nr_changes += function && cw_loaded_elf_write(map, slot, function);
 		}
 	}
 	return nr_changes;

@@ -13,6 +13,15 @@ bool cw_loaded_elf_describe(const struct link_map *map, struct cw_record_module 
 size_t cw_loaded_elf_path(const struct link_map *map, char *path, size_t capacity);
 /* Tells this object from another that is loaded at the same address later; 0 if unreadable. */
 uint64_t cw_loaded_elf_fingerprint(uint64_t header);
+/* An entry of the dynamic section, as a number or as an address; 0 if there is none. */
+uint64_t cw_loaded_elf_value(const struct link_map *map, int64_t tag);
+const void *cw_loaded_elf_table(const struct link_map *map, int64_t tag);
+/* The PROT_ flags that an address has once the object is relocated; 0 if it is not the object's. */
+int cw_loaded_elf_protection(const struct link_map *map, uint64_t address);
+/* Even where it is sealed. False if that is forbidden. */
+bool cw_loaded_elf_write(const struct link_map *map, void **slot, void *value);
+/* Whether the object has a constant that ends so. */
+bool cw_loaded_elf_has_text(const struct link_map *map, const char *text);
 /* Where a symbol is that the object itself defines and exports; zeroes if there is none. */
 struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name);
 /*

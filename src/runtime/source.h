@@ -13,19 +13,21 @@ struct cw_source {
 	void (*thread_stop)(void);
 	/* The calling thread is about to exec or exit: write what is held back. It may run on. */
 	void (*settle)(void);
+	/* Before any of its code runs; `is_late` if dlopen() brought it, and holds its lock. */
+	void (*library_starts)(const struct link_map *map, bool is_late);
 	/* Both may run in our signal handler, and hold the lock on definitions. */
 	void (*module_added)(const struct link_map *map, struct cw_address_range code,
 	                     const char *path);
 	void (*module_gone)(struct cw_address_range code);
 };
 
-#define CW_NR_SOURCES 6u
+#define CW_NR_SOURCES 7u
 
 extern const struct cw_source *const cw_sources[CW_NR_SOURCES];
 
-#define cw_sources_each(hook, ...)                                          \
-	do {                                                                \
-		for (size_t source = 0; source < CW_NR_SOURCES; source++)   \
-			if (cw_sources[source] && cw_sources[source]->hook) \
-				cw_sources[source]->hook(__VA_ARGS__);      \
+#define cw_sources_each(hook, ...)                                        \
+	do {                                                              \
+		for (size_t source = 0; source < CW_NR_SOURCES; source++) \
+			if (cw_sources[source]->hook)                     \
+				cw_sources[source]->hook(__VA_ARGS__);    \
 	} while (0)

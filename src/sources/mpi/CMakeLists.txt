@@ -4,6 +4,3 @@ target_sources(causeway-runtime PRIVATE ${sources})
 # Vector loads of fields that were just stored one by one would stall.
 set_source_files_properties(${sources} DIRECTORY ../..
   PROPERTIES COMPILE_OPTIONS "-g0;-fno-tree-vectorize;-fno-tree-slp-vectorize")
-# The runtime has one hook for new libraries. It comes here first, and we pass it on.
-set_source_files_properties(../../runtime/library_start.c DIRECTORY ../..
-  PROPERTIES COMPILE_DEFINITIONS cw_openmp_library_starts=cw_mpi_library_starts)

@@ -1,13 +1,14 @@
-/* Tells a process's rank, and notices an MPI library, whenever that is loaded. */
+#include "sources/mpi/mpi_source.h"
+
 #include <unistd.h>
 
 #include "format/job.h"
-#include "runtime/library_start.h"
+#include "runtime/exports.h"
 #include "runtime/loaded_elf.h"
-#include "runtime/source.h"
+
 #include "runtime/stream.h"
 #include "sources/mpi/messages.h"
-#include "sources/mpi/redirect.h"
+
 #include "sources/mpi/wrappers.h"
 
 static char **first_environment;
@@ -15,6 +16,15 @@ static char **first_environment;
 static bool exports(const struct link_map *map, const char *name)
 {
 	return cw_loaded_elf_symbol(map, name).start;
+}
+
+/* Under both names, so that a tool which uses the PMPI interface itself stays in front of us. */
+static uint64_t find_wrapper(const char *name, uint64_t real)
+{
+	name += *name == 'P';
+	if (strncmp(name, "MPI_", strlen("MPI_")) != 0)
+		return 0;
+	return cw_mpi_wrapper_for(name + strlen("MPI_"), real);
 }
 
 static void trace_library(const struct link_map *map, struct cw_address_range code)
@@ -33,7 +43,7 @@ static void trace_library(const struct link_map *map, struct cw_address_range co
 		cw_report_problem(true, "MPI calls are missing: the library is older than MPI 3");
 	else if (!cw_mpi_wrappers_reset())
 		cw_report_problem(true, "MPI calls are missing: there was no memory to trace them");
-	else if (!cw_mpi_redirect(map, code))
+	else if (!cw_exports_redirect(map, find_wrapper))
 		cw_report_problem(true, "MPI calls are missing: this system does not let a "
 		                        "library's tables be changed in memory");
 }
@@ -95,15 +105,12 @@ static void start(void)
 		find_library();
 }
 
-void cw_mpi_library_starts(const struct link_map *map);
-
-void cw_mpi_library_starts(const struct link_map *map)
+static void library_starts(const struct link_map *map, bool is_late)
 {
-	if (!cw_settings()->no_mpi && exports(map, "PMPI_Init"))
+	if (is_late && !cw_settings()->no_mpi && exports(map, "PMPI_Init"))
 		find_library();
-	if (cw_openmp_library_starts)
-		cw_openmp_library_starts(map);
 }
 
 const struct cw_source cw_mpi_source = { .start = start,
+	                                 .library_starts = library_starts,
 	                                 .thread_stop = cw_mpi_requests_end_thread };

@@ -1,3 +1,5 @@
+target_sources(causeway-runtime PRIVATE loader/plain.c)
+
 find_path(OPENCL_INCLUDE CL/cl_layer.h)
 if(NOT OPENCL_INCLUDE)
   message(STATUS "The OpenCL plug-in is left out: CL/cl_layer.h (opencl-c-headers) was not found")

@@ -43,6 +43,7 @@ struct cw_cl_function {
 	const struct cw_parameter *parameters;
 	uintptr_t (*forward)(const union cw_cl_arguments *arguments);
 	bool returns_status;
+	size_t offset; /* in a dispatch table */
 
 	bool is_traced;
 	struct cw_cl_hook hook;

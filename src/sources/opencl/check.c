@@ -60,21 +60,14 @@ enum cw_backend_state cw_backend_check(char *text, size_t capacity)
 	cl_device_id device;
 	const char *lack = find_device_as_layer(&device);
 	char name[256] = "";
-	Dl_info file = { .dli_fname = LOADER_FILE };
 
 	if (lack) {
 		snprintf(text, capacity, "%s", lack);
 		return CW_BACKEND_ABSENT;
 	}
-	if (!cw_cl_layer_is_installed()) {
-		dladdr((void *)CL(clGetPlatformIDs), &file);
-		snprintf(text, capacity,
-		         "%s takes no layers. Put ocl-icd 2.3 or later first on LD_LIBRARY_PATH",
-		         file.dli_fname);
-		return CW_BACKEND_LIMITED;
-	}
 	CL(clGetDeviceInfo)(device, CL_DEVICE_NAME, sizeof(name), name, NULL);
-	snprintf(text, capacity, "%s, through a layer of the loader", name);
+	snprintf(text, capacity, "%s, through %s of the loader", name,
+	         cw_cl_layer_is_installed() ? "a layer" : "the symbol table");
 	return CW_BACKEND_WORKS;
 }
 

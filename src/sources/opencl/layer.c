@@ -14,12 +14,14 @@ cl_int clDeinitLayer(void);
 
 #include "sources/opencl/agents.h"
 #include "sources/opencl/commands.h"
+#include "sources/opencl/loader/plain.h"
 #include "sources/opencl/memory.h"
 #include "sources/opencl/programs.h"
 #include "sources/opencl/queues.h"
 #include "sources/opencl/transfers.h"
 
 static const void *loader_code; /* of the one that has installed us */
+static pthread_once_t started = PTHREAD_ONCE_INIT;
 static bool is_recording;
 
 /* We call it from our own thread, and at exit, so the program's dlclose() must not unload it. */
@@ -55,12 +57,11 @@ static void start(void)
 static uintptr_t cw_cl_trace(const struct cw_cl_function *function,
                              const union cw_cl_arguments *arguments)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	/* A tool's own calls pass us by, so they never meet a lock that is held around the tool. */
 	if (cw_device_is_in_tool())
 		return function->forward(arguments);
-	pthread_once(&once, start);
+	pthread_once(&started, start);
 	if (!is_recording || !(function->is_traced || function->hook.run))
 		return function->forward(arguments);
 	return cw_cl_run(function, arguments);
@@ -86,14 +87,54 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void *value, size_t *
 	return CL_SUCCESS;
 }
 
+static void report_second_loader(void)
+{
+	pthread_once(&started, start);
+	if (is_recording)
+		cw_device_problem(true, "the process has two OpenCL loaders, and only the first is "
+		                        "traced. Make all its libraries use one");
+}
+
+static bool is_our_loader(const void *code)
+{
+	Dl_info ours, theirs;
+
+	return dladdr(loader_code, &ours) && dladdr(code, &theirs) &&
+	       ours.dli_fbase == theirs.dli_fbase;
+}
+
+uint64_t cw_cl_find_wrapper(const char *name, uint64_t real)
+{
+	const struct cw_cl_function *function = cw_cl_functions;
+
+	while (function < cw_cl_functions + CW_CL_NR_FUNCTIONS && strcmp(function->name, name) != 0)
+		function++;
+	if (function == cw_cl_functions + CW_CL_NR_FUNCTIONS)
+		return 0;
+	if (!loader_code) {
+		loader_code = (const void *)real;
+		keep_loader();
+	}
+	if (!is_our_loader((const void *)real)) {
+		if (function == &cw_cl_functions[CW_clGetPlatformIDs])
+			report_second_loader();
+		return 0;
+	}
+
+	uint64_t wrapper;
+
+	memcpy((char *)&cw_cl_next + function->offset, &real, sizeof(real));
+	memcpy(&wrapper, (const char *)&cw_cl_wrappers + function->offset, sizeof(wrapper));
+	return wrapper;
+}
+
 static cl_int install(const void *caller, cl_uint nr_entries, const cl_icd_dispatch *next,
                       cl_uint *nr_ours, const cl_icd_dispatch **ours)
 {
 	const size_t nr_shared = CW_MIN(nr_entries, sizeof(cw_cl_next) / sizeof(void *));
 
-	if (loader_code && is_recording)
-		cw_device_problem(true, "the process has two OpenCL loaders, and only the first is "
-		                        "traced. Make all its libraries use one");
+	if (loader_code)
+		report_second_loader();
 	if (!next || !nr_ours || !ours || loader_code)
 		return CL_INVALID_VALUE;
 	memcpy(&cw_cl_next, next, nr_shared * sizeof(void *));

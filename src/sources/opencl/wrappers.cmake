@@ -80,7 +80,8 @@ function(causeway_write_opencl_wrappers headers folder)
     string(APPEND ids "\tCW_${name},\n")
     string(APPEND members "\tstruct ${name}_arguments ${name};\n")
     string(APPEND functions
-      "\t{ \"${name}\", ${name}_parameters, forward_${name}, ${returns_status} },\n")
+      "\t{ \"${name}\", ${name}_parameters, forward_${name}, ${returns_status},\n"
+      "\t  offsetof(cl_icd_dispatch, ${name}) },\n")
     string(APPEND entries "\t.${name} = (void *)wrap_${name},\n")
   endforeach()
 

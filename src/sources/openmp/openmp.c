@@ -1,9 +1,8 @@
 #include "sources/openmp/openmp.h"
 
-#include "runtime/library_start.h"
 #include "runtime/lock.h"
 #include "runtime/modules.h"
-#include "runtime/source.h"
+
 #include "runtime/stream.h"
 #include "sources/openmp/binder.h"
 #include "sources/openmp/constructs.h"
@@ -35,9 +34,9 @@ bool cw_openmp_begin(void)
 }
 
 /* Libraries start after those that they need, so a runtime is known before its users. */
-void cw_openmp_library_starts(const struct link_map *map)
+static void library_starts(const struct link_map *map, bool is_late)
 {
-	if (cw_settings()->no_openmp)
+	if (!is_late || cw_settings()->no_openmp)
 		return;
 
 	const struct cw_omp_runtime *runtime = cw_omp_runtime_add(map);
@@ -77,4 +76,5 @@ static void module_gone(struct cw_address_range code)
 
 const struct cw_source cw_openmp_source = { .start = start,
 	                                    .thread_stop = thread_stop,
+	                                    .library_starts = library_starts,
 	                                    .module_gone = module_gone };

@@ -1,0 +1,88 @@
+#include "runtime/exports.h"
+
+#include <sys/mman.h>
+
+#include "base/futex.h"
+#include "runtime/loaded_elf.h"
+#include "runtime/runtime.h"
+
+static bool protect(const void *start, size_t size, int protection)
+{
+	uint64_t offset = (uint64_t)start % CW_PAGE_BYTES;
+
+	return !cw_syscall(SYS_mprotect, (uint64_t)start - offset, offset + size, protection);
+}
+
+/* The last chain of the hash table ends at the last symbol. */
+static size_t count_symbols(const struct link_map *library)
+{
+	const uint32_t *head = cw_loaded_elf_table(library, DT_GNU_HASH);
+	uint32_t nr_buckets = head[0], first_symbol = head[1], last = first_symbol;
+	const uint32_t *buckets = head + 4 + 2 * (size_t)head[2];
+
+	for (uint32_t i = 0; i < nr_buckets; i++)
+		last = CW_MAX(last, buckets[i]);
+	while (!(buckets[nr_buckets + last - first_symbol] & 1))
+		last++;
+	return last + 1;
+}
+
+static bool change_symbols(const struct link_map *library, cw_wrapper_finder *find_wrapper)
+{
+	Elf64_Sym *symbols = (Elf64_Sym *)cw_loaded_elf_table(library, DT_SYMTAB);
+	const char *names = cw_loaded_elf_table(library, DT_STRTAB);
+	size_t count = count_symbols(library);
+	int protection = cw_loaded_elf_protection(library, (uint64_t)symbols);
+
+	if (!protect(symbols, count * sizeof(*symbols), protection | PROT_WRITE))
+		return false;
+	for (Elf64_Sym *symbol = symbols; symbol < symbols + count; symbol++) {
+		if (symbol->st_shndx == SHN_UNDEF)
+			continue;
+
+		uint64_t wrapper =
+			find_wrapper(names + symbol->st_name, library->l_addr + symbol->st_value);
+
+		if (wrapper)
+			symbol->st_value = wrapper - library->l_addr;
+	}
+	return protect(symbols, count * sizeof(*symbols), protection);
+}
+
+static bool rebind(const struct link_map *map, int64_t table, int64_t size,
+                   const struct cw_record_module *library, cw_wrapper_finder *find_wrapper)
+{
+	const Elf64_Rela *entry = cw_loaded_elf_table(map, table);
+	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
+	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
+
+	for (size_t left = cw_loaded_elf_value(map, size) / sizeof(*entry); left; left--, entry++) {
+		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
+		void **slot = (void **)(map->l_addr + entry->r_offset);
+
+		/* A slot that is not bound yet will be bound to the changed symbol. */
+		if (symbol == symbols || ELF64_ST_TYPE(symbol->st_info) > STT_FUNC ||
+		    ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ||
+		    (uint64_t)*slot - library->start >= library->end - library->start)
+			continue;
+
+		uint64_t wrapper = find_wrapper(names + symbol->st_name, (uint64_t)*slot);
+
+		if (wrapper && !cw_loaded_elf_write(map, slot, (void *)wrapper))
+			return false;
+	}
+	return true;
+}
+
+bool cw_exports_redirect(const struct link_map *library, cw_wrapper_finder *find_wrapper)
+{
+	struct cw_record_module theirs, other;
+	bool is_done =
+		cw_loaded_elf_describe(library, &theirs) && change_symbols(library, find_wrapper);
+
+	for (const struct link_map *map = _r_debug.r_map; is_done && map; map = map->l_next)
+		if (map != library && cw_loaded_elf_describe(map, &other))
+			is_done = rebind(map, DT_RELA, DT_RELASZ, &theirs, find_wrapper) &&
+			          rebind(map, DT_JMPREL, DT_PLTRELSZ, &theirs, find_wrapper);
+	return is_done;
+}

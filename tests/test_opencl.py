@@ -10,7 +10,7 @@ from pathlib import Path
 import kernel_trace
 import opencl
 import pytest
-from support import BUILD, ROOT
+from support import BUILD, ROOT, compile_program
 
 pytestmark = opencl.needed
 cases, launches, pocl = opencl.cases, opencl.launches, opencl.pocl
@@ -267,6 +267,15 @@ def test_a_loader_that_takes_no_layers(causeway, launches, monkeypatch, opens_it
         report.assert_whole()
         assert report.counts["produce"] == report.counts["consume"] == 1000
         assert report.counts["clEnqueueNDRangeKernel"] == 2000
+
+
+def test_a_loader_with_only_the_old_hash_table(causeway):
+    """As the CUDA toolkit's is."""
+    source, flags = ROOT / "tests/doubles/opencl_loader.c", ["-shared", "-Wl,--hash-style=sysv"]
+    loader = compile_program(source, causeway.folder / "libOpenCL.so.1", "-fPIC", *flags)
+    script = f"from ctypes import *; CDLL('{loader}').clGetPlatformIDs(0, None, byref(c_uint()))"
+    report = causeway.profile(sys.executable, "-c", script, flags=["--gpu-api", "all"])
+    assert report.counts["clGetPlatformIDs"] == 1
 
 
 def test_newer_loaders_find_their_entry_points():

@@ -13,25 +13,11 @@ static bool protect(const void *start, size_t size, int protection)
 	return !cw_syscall(SYS_mprotect, (uint64_t)start - offset, offset + size, protection);
 }
 
-/* The last chain of the hash table ends at the last symbol. */
-static size_t count_symbols(const struct link_map *library)
-{
-	const uint32_t *head = cw_loaded_elf_table(library, DT_GNU_HASH);
-	uint32_t nr_buckets = head[0], first_symbol = head[1], last = first_symbol;
-	const uint32_t *buckets = head + 4 + 2 * (size_t)head[2];
-
-	for (uint32_t i = 0; i < nr_buckets; i++)
-		last = CW_MAX(last, buckets[i]);
-	while (!(buckets[nr_buckets + last - first_symbol] & 1))
-		last++;
-	return last + 1;
-}
-
 static bool change_symbols(const struct link_map *library, cw_wrapper_finder *find_wrapper)
 {
 	Elf64_Sym *symbols = (Elf64_Sym *)cw_loaded_elf_table(library, DT_SYMTAB);
 	const char *names = cw_loaded_elf_table(library, DT_STRTAB);
-	size_t count = count_symbols(library);
+	size_t count = cw_loaded_elf_nr_symbols(library);
 	int protection = cw_loaded_elf_protection(library, (uint64_t)symbols);
 
 	if (!protect(symbols, count * sizeof(*symbols), protection | PROT_WRITE))

@@ -13,8 +13,5 @@
 /* Returns 0 to leave the function alone. It may be asked again for one name. */
 typedef uint64_t cw_wrapper_finder(const char *name, uint64_t real);
 
-/*
- * Also changes what is bound already. The library must have a GNU hash table, as it does if
- * cw_loaded_elf_symbol() finds anything in it. False if the system forbids the change.
- */
+/* Also changes what is bound already. False if the system forbids the change. */
 bool cw_exports_redirect(const struct link_map *library, cw_wrapper_finder *find_wrapper);

@@ -169,38 +169,67 @@ const void *cw_loaded_elf_table(const struct link_map *map, int64_t tag)
 	return (const void *)(address && address < map->l_addr ? address + map->l_addr : address);
 }
 
-struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name)
+struct gnu_hash_table {
+	uint32_t nr_buckets, first_symbol, nr_filter_words, filter_shift;
+	uint64_t filter[];
+};
+
+static const uint32_t *buckets_of(const struct gnu_hash_table *table)
 {
-	const struct {
-		uint32_t nr_buckets, first_symbol, nr_filter_words, filter_shift;
-		uint64_t filter[];
-	} *table = cw_loaded_elf_table(map, DT_GNU_HASH);
-	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
-	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
-	struct cw_address_range found = { 0 };
+	return (const uint32_t *)(table->filter + table->nr_filter_words);
+}
+
+/* The lowest bit of a symbol's hash marks the end of its chain. */
+static uint32_t chain_end(const struct gnu_hash_table *table, uint32_t index)
+{
+	while (!(buckets_of(table)[table->nr_buckets + index - table->first_symbol] & 1))
+		index++;
+	return index + 1;
+}
+
+size_t cw_loaded_elf_nr_symbols(const struct link_map *map)
+{
+	const struct gnu_hash_table *table = cw_loaded_elf_table(map, DT_GNU_HASH);
+	const uint32_t *old_table = cw_loaded_elf_table(map, DT_HASH);
+	uint32_t last = 0;
+
+	if (!table)
+		return old_table ? old_table[1] : 0;
+	for (uint32_t i = 0; i < table->nr_buckets; i++)
+		last = CW_MAX(last, buckets_of(table)[i]);
+	return last && last >= table->first_symbol ? chain_end(table, last) : 0;
+}
+
+/* The symbols that may have this name. Few objects have only the old kind of table. */
+static struct cw_address_range candidates_for(const struct link_map *map, const char *name)
+{
+	const struct gnu_hash_table *table = cw_loaded_elf_table(map, DT_GNU_HASH);
 	uint32_t hash = 5381;
 
-	if (!table || !symbols || !names || !table->nr_buckets)
-		return found;
+	if (!table)
+		return (struct cw_address_range){ 0, cw_loaded_elf_nr_symbols(map) };
 	for (const char *at = name; *at; at++)
 		hash = hash * 33 + (uint8_t)*at;
 
-	const uint32_t *buckets = (const uint32_t *)(table->filter + table->nr_filter_words);
-	const uint32_t *hashes = buckets + table->nr_buckets;
+	uint32_t first = table->nr_buckets ? buckets_of(table)[hash % table->nr_buckets] : 0;
+	bool has_chain = first && first >= table->first_symbol;
 
-	/* The lowest bit of a hash marks the end of its chain. */
-	for (uint32_t i = buckets[hash % table->nr_buckets]; i && i >= table->first_symbol; i++) {
-		uint32_t theirs = hashes[i - table->first_symbol];
+	return (struct cw_address_range){ first, has_chain ? chain_end(table, first) : 0 };
+}
 
-		if ((theirs ^ hash) <= 1 && symbols[i].st_shndx != SHN_UNDEF &&
-		    !strcmp(names + symbols[i].st_name, name)) {
-			found.start = map->l_addr + symbols[i].st_value;
-			found.end = found.start + symbols[i].st_size;
-		}
-		if (found.start || theirs & 1)
-			break;
+struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name)
+{
+	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
+	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
+	const struct cw_address_range candidates = candidates_for(map, name);
+
+	for (uint64_t i = candidates.start; symbols && names && i < candidates.end; i++) {
+		uint64_t start = map->l_addr + symbols[i].st_value;
+
+		if (symbols[i].st_shndx != SHN_UNDEF && !strcmp(names + symbols[i].st_name, name))
+			return (struct cw_address_range){ start, start + symbols[i].st_size };
 	}
-	return found;
+	return (struct cw_address_range){ 0 };
 }
 
 int cw_loaded_elf_protection(const struct link_map *map, uint64_t address)

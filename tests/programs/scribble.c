@@ -8,7 +8,7 @@
 
 #include "common.h"
 
-enum { PAGE = 4096, PAGES = 24, BLOCK_HEADER = 64 };
+enum { PAGE = 4096, CONTROL_PAGES = 3, PAGES = 24, BLOCK_HEADER = 64 };
 
 static unsigned char *find_arena(void)
 {
@@ -36,7 +36,7 @@ int main(int argc, char **argv)
 		cw_range_end(cw_range_begin("range"));
 		spin_us(1);
 		cw_region_pop();
-		arena[(1 + rand_r(&seed) % PAGES) * PAGE + rand_r(&seed) % reach] =
+		arena[(CONTROL_PAGES + rand_r(&seed) % PAGES) * PAGE + rand_r(&seed) % reach] =
 			(unsigned char)rand_r(&seed);
 	}
 	return 0;

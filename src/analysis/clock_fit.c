@@ -141,8 +141,12 @@ struct cw_clock_line cw_clock_fit(const cw_clock_reading_vec *readings)
 
 	struct bounds bounds = find_bounds(readings, drift);
 	double offset_ns = estimate_offset(readings, drift, bounds);
+	bool needs_none = drift == 0 && offset_ns == 0 && bounds.low <= 0 && bounds.high >= 0;
+	/* The readings are only some of the messages, so a line that touches a bound crosses
+	 * others. */
+	double margin_ns = fmin(bounds.high - bounds.low, TIGHT_NS) / 2;
 
-	if (bounds.low <= bounds.high)
-		offset_ns = fmin(fmax(offset_ns, bounds.low), bounds.high);
+	if (margin_ns >= 0 && !needs_none)
+		offset_ns = fmin(fmax(offset_ns, bounds.low + margin_ns), bounds.high - margin_ns);
 	return (struct cw_clock_line){ offset_ns, drift };
 }

@@ -122,8 +122,9 @@ cw_share_vec cw_tally_finish(struct cw_tally *tally, const struct cw_trace *trac
 		struct cw_share share = { (uint32_t)(slot->key >> 32), (uint32_t)slot->key };
 		uint64_t whole_ns = cw_map_get(&tally->ns_by_name, share.name);
 
-		/* What the samples fall short of the whole is time in which the thread did not run.
-		 */
+		if (!whole_ns)
+			continue;
+		/* Where the samples fall short of the whole, the thread did not run. */
 		share.ns = (uint64_t)((cw_u128)slot->value * period_ns * whole_ns /
 		                      CW_MAX(whole_ns, cw_map_get(&sampled_ns, share.name)));
 		if (share.function && share.ns && (splits_spans || !share.name)) {

@@ -71,7 +71,7 @@ static void print_rows(const struct cw_report *report, row_vec rows, uint64_t wh
 
 	if (shown)
 		cw_print_heading(report, "%7s %9s  %-8s  %s", "Share", amount, "Kind", subject);
-	for (size_t i = 0; i < shown; i++) {
+	for (size_t i = 0; i < CW_MIN(shown, rows.count); i++) {
 		cw_print(report, CW_PLAIN, "%6.1f%% %9s  %-8s  ",
 		         cw_percent(rows.items[i].ns, whole_ns),
 		         cw_text_duration(rows.items[i].ns).text,

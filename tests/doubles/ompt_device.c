@@ -116,7 +116,7 @@ __attribute__((noinline)) static void run_target(void)
 	CALL(target_submit_emi, ompt_scope_begin, &target, &kernel, 64);
 	CALL(target_submit_emi, ompt_scope_end, &target, &kernel, 64);
 
-	ompt_device_time_t now = get_time(NULL), start = now + 4 * QUEUED_NS;
+	ompt_device_time_t now = get_time(NULL), start = now + 4L * QUEUED_NS;
 
 	usleep((QUEUED_NS + KERNEL_NS) / 1000);
 	new_record(ompt_callback_target_data_op, now)->record.target_data_op =
@@ -127,9 +127,9 @@ __attribute__((noinline)) static void run_target(void)
 		                                (void *)0x2000,
 		                                DEVICE,
 		                                512,
-		                                now + 4 * COPY_NS };
+		                                now + 4L * COPY_NS };
 	new_record(ompt_callback_target_submit, start)->record.target_kernel =
-		(ompt_record_target_kernel_t){ kernel, 64, 48, start + 4 * KERNEL_NS };
+		(ompt_record_target_kernel_t){ kernel, 64, 48, start + 4L * KERNEL_NS };
 	CALL(target_emi, ompt_target, ompt_scope_end, DEVICE, NULL, NULL, &target, site);
 }
 

@@ -197,7 +197,7 @@ static void *intern(const char *text)
 
 static void *intern_wide(const wchar_t *text)
 {
-	struct utf8 out;
+	struct utf8 out = { "" };
 
 	return intern(narrow(text, &out));
 }

@@ -29,7 +29,10 @@ static void *real_of(struct function *function)
 
 	if (!strncmp(function->name, "pthread_cond_", strlen("pthread_cond_")))
 		real = dlvsym(RTLD_NEXT, function->name, CONDITION_VERSION);
-	return function->real = real ? real : dlsym(RTLD_NEXT, function->name);
+	if (!real)
+		real = dlsym(RTLD_NEXT, function->name);
+	function->real = real;
+	return real;
 }
 
 #define FUNCTION(name) static struct function name##_function = { #name }

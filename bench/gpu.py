@@ -45,11 +45,10 @@ def modes(bench: Bench, name: str = "bench") -> dict[str, list[Word]]:
     floor = bench.folder / "idle_client"
     if not floor.exists():
         compile_cuda(bench, "cuda/idle_client.c", "-shared", "-Xcompiler=-fPIC", "-lcupti")
-    inject: list[Word] = ["env", f"CUDA_INJECTION64_PATH={floor}"]
     ours: list[Word] = [bench.causeway, "run", "-q", "-f", "-o", f"{name}.cway"]
     found: dict[str, list[Word]] = {
         "alone": [],
-        FLOOR: [*inject, "IDLE_CLIENT_APIS=dr"],
+        FLOOR: ["env", f"CUDA_INJECTION64_PATH={floor}"],
         "stacks": [*ours, "--launch-stacks", "--"],
         "unsampled": [*ours, "--sample", "off", "--"],
         "ours": [*ours, "--"],

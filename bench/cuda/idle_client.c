@@ -1,7 +1,4 @@
-/*
- * A CUPTI client that asks for what Causeway does and then does nothing with it: the floor.
- * IDLE_CLIENT_APIS holds 'd' for callbacks of the driver API, and 'r' for those of the runtime's.
- */
+/* A CUPTI client that asks for what Causeway does and then does nothing with it: the floor. */
 #include <cupti.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +36,6 @@ static void enable_calls(CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain
 
 int InitializeInjection(void)
 {
-	const char *apis = getenv("IDLE_CLIENT_APIS");
 	CUpti_SubscriberHandle subscriber;
 
 	if (cuptiSubscribe(&subscriber, ignore, NULL) ||
@@ -48,9 +44,7 @@ int InitializeInjection(void)
 	    cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) ||
 	    cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMSET))
 		abort();
-	if (apis && strchr(apis, 'd'))
-		enable_calls(subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
-	if (apis && strchr(apis, 'r'))
-		enable_calls(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+	enable_calls(subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+	enable_calls(subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
 	return 1;
 }

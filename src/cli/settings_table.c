@@ -7,8 +7,14 @@
 #define DOCTOR CW_COMMAND_DOCTOR
 #define WHATIF CW_COMMAND_WHATIF
 #define TIMELINE CW_COMMAND_TIMELINE
-#define READERS (REPORT | EXPORT | TIMELINE | WHATIF)
-#define ALL (RUN | READERS | DOCTOR)
+#define CAUSAL CW_COMMAND_CAUSAL
+#define COVERAGE CW_COMMAND_COVERAGE
+#define DIFF CW_COMMAND_DIFF
+#define QUERY CW_COMMAND_QUERY
+#define VIEW CW_COMMAND_VIEW
+#define CTL CW_COMMAND_CTL
+#define READERS (REPORT | EXPORT | TIMELINE | WHATIF | COVERAGE | DIFF | QUERY | VIEW)
+#define ALL (RUN | CAUSAL | CTL | READERS | DOCTOR)
 
 /* clang-format off */
 const struct cw_setting cw_setting_table[] = {
@@ -17,7 +23,8 @@ const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/timeline.def"
 #include "cli/settings/whatif.def"
 
-	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF, cw_parse_switch, FIELD(json), NULL,
+	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF | COVERAGE | DIFF | QUERY, cw_parse_switch,
+	  FIELD(json), NULL,
 	  "Print JSON instead of text.", .is_flag_only = true },
 
 	{ "format", 0, "perfetto|chrome|pprof|folded", EXPORT, cw_parse_choice, FIELD(format), NULL,

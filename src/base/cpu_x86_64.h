@@ -1,6 +1,9 @@
 /* The x86-64 instructions that portable code needs. */
 #pragma once
 
+#include <asm/prctl.h>
+#include <sys/syscall.h>
+
 #include "base/compiler.h"
 
 #define CW_PAGE_BYTES 4096u
@@ -40,4 +43,16 @@ CW_INLINE long cw_cpu_syscall(long number, long a, long b, long c, long d, long 
 	                 : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
 	                 : "rcx", "r11", "memory");
 	return result;
+}
+
+/* In one instruction, so that a signal handler cannot come between, but with no lock. */
+CW_INLINE void cw_cpu_increment(uint64_t *counter) /* NOLINT(readability-non-const-parameter) */
+{
+	__asm__ volatile("incq %0" : "+m"(*counter) : : "cc");
+}
+
+/* Points the thread's GS, which Linux's ABI leaves unused, at its counters. Fails with -errno. */
+CW_INLINE long cw_cpu_set_counter_base(uint64_t *counters)
+{
+	return cw_cpu_syscall(SYS_arch_prctl, ARCH_SET_GS, (long)counters, 0, 0, 0, 0);
 }

@@ -92,6 +92,9 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 		options->settings.period_ns = 0;
 	if (options->settings.wall && !options->settings.period_ns)
 		return cw_fail(error, "--wall needs sampling, which is off");
+	if (!settings->max_counters || settings->max_counters > CW_MAX_MAX_COUNTERS)
+		return cw_fail(error, "--max-counters: expected 1 to %u", CW_MAX_MAX_COUNTERS);
+	options->settings.max_counters = (uint32_t)settings->max_counters;
 	cw_vec_each(tool, &settings->tools)
 		if (add_tool(*tool, &options->settings, error))
 			return -EINVAL;

@@ -41,6 +41,7 @@ struct cw_settings {
 	uint32_t on_full, added_sources, dropped_sources, gpu_calls;
 	cw_text_vec tools;
 	bool quiet;
+	uint64_t max_counters;
 
 	struct cw_selection_request selection;
 	bool tree, lines, inlined, json;

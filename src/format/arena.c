@@ -64,13 +64,12 @@ static uint8_t *map_segment(struct cw_arena *arena, uint32_t segment)
 	return start;
 }
 
-struct cw_block *cw_arena_block(struct cw_arena *arena, uint32_t page, uint32_t size_class)
+void *cw_arena_pages(struct cw_arena *arena, uint32_t page, uint32_t nr_pages)
 {
-	if (page < CW_ARENA_CONTROL_PAGES || page >= arena->nr_pages ||
-	    size_class >= CW_NR_BLOCK_CLASSES)
+	if (page < CW_ARENA_CONTROL_PAGES || page >= arena->nr_pages)
 		return NULL;
 
-	uint32_t last = page + cw_block_bytes(size_class) / CW_PAGE_BYTES - 1;
+	uint32_t last = page + nr_pages - 1;
 	uint32_t segment = segment_of(page);
 
 	if (last >= arena->nr_pages || segment_of(last) != segment)
@@ -80,7 +79,14 @@ struct cw_block *cw_arena_block(struct cw_arena *arena, uint32_t page, uint32_t 
 
 	if (!start && !(start = map_segment(arena, segment)))
 		return NULL;
-	return (struct cw_block *)(start + (size_t)(page - segment_start(segment)) * CW_PAGE_BYTES);
+	return start + (size_t)(page - segment_start(segment)) * CW_PAGE_BYTES;
+}
+
+struct cw_block *cw_arena_block(struct cw_arena *arena, uint32_t page, uint32_t size_class)
+{
+	return size_class < CW_NR_BLOCK_CLASSES
+	               ? cw_arena_pages(arena, page, cw_block_bytes(size_class) / CW_PAGE_BYTES)
+	               : NULL;
 }
 
 /* The change count keeps a stale pop from succeeding when the same page is back on top. */
@@ -102,22 +108,20 @@ static struct cw_block *reuse(struct cw_arena *arena, uint32_t size_class, uint3
 	return block;
 }
 
-static struct cw_block *carve(struct cw_arena *arena, uint32_t size_class, uint32_t *page)
+void *cw_arena_carve(struct cw_arena *arena, uint32_t nr_pages, uint32_t *page)
 {
-	uint32_t pages = cw_block_bytes(size_class) / CW_PAGE_BYTES;
 	uint32_t next = atomic_load(&arena->control->next_page);
-	struct cw_block *block;
+	void *pages;
 
 	do {
-		uint32_t last_segment = segment_of(next + pages - 1);
-
-		*page = segment_of(next) == last_segment ? next : segment_start(last_segment);
-		block = cw_arena_block(arena, *page, size_class);
-	} while (block &&
-	         !atomic_compare_exchange_weak(&arena->control->next_page, &next, *page + pages));
-	if (block)
-		block->size_class = size_class;
-	return block;
+		*page = next;
+		while (*page < arena->nr_pages &&
+		       segment_of(*page) != segment_of(*page + nr_pages - 1))
+			*page = segment_start(segment_of(*page) + 1);
+		pages = cw_arena_pages(arena, *page, nr_pages);
+	} while (pages && !atomic_compare_exchange_weak(&arena->control->next_page, &next,
+	                                                *page + nr_pages));
+	return pages;
 }
 
 struct cw_block *cw_arena_take(struct cw_arena *arena, uint32_t size_class, uint32_t *page)
@@ -125,7 +129,7 @@ struct cw_block *cw_arena_take(struct cw_arena *arena, uint32_t size_class, uint
 	struct cw_block *block = reuse(arena, size_class, page);
 
 	if (!block)
-		block = carve(arena, size_class, page);
+		block = cw_arena_carve(arena, cw_block_bytes(size_class) / CW_PAGE_BYTES, page);
 	while (!block && ++size_class < CW_NR_BLOCK_CLASSES)
 		block = reuse(arena, size_class, page);
 	if (block)

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "base/cpu.h"
+#include "format/counters.h"
 #include "format/events.h"
 #include "format/python_settings.h"
 #include "format/vocabulary.h"
@@ -45,6 +46,8 @@ struct cw_run_settings {
 	bool no_regions;
 	bool launch_stacks, all_gpu_calls;
 	bool no_openmp, no_mpi, traces_pthreads;
+	uint32_t coverage; /* enum cw_counting */
+	uint32_t max_counters;
 	uint32_t nr_events;
 	struct cw_event events[CW_MAX_EVENTS];
 	struct cw_python_settings python;
@@ -74,6 +77,7 @@ struct cw_control {
 
 	/* Ids are unique over the whole run, so a forked child keeps those that it inherits. */
 	_Alignas(64) _Atomic uint32_t last_image, last_thread, last_name, last_module;
+	struct cw_counter_control counters;
 
 	_Alignas(64) _Atomic uint64_t nr_dropped;
 	_Atomic uint64_t waited_ns;
@@ -125,6 +129,10 @@ static inline uint32_t cw_block_capacity(uint32_t size_class)
 
 /* Returns 0 or -errno. The descriptor is not needed afterwards. */
 int cw_arena_map(struct cw_arena *arena, int fd, uint32_t nr_pages);
+/* NULL if that many pages cannot start there, or their segment cannot be mapped. */
+void *cw_arena_pages(struct cw_arena *arena, uint32_t page, uint32_t nr_pages);
+/* Zeroed pages that nobody has had, or NULL. */
+void *cw_arena_carve(struct cw_arena *arena, uint32_t nr_pages, uint32_t *page);
 /* NULL if a block of this class cannot start at that page, or its segment cannot be mapped. */
 struct cw_block *cw_arena_block(struct cw_arena *arena, uint32_t page, uint32_t size_class);
 /* A free block of at least the class, or NULL. */

@@ -50,6 +50,15 @@ enum cw_marker {
 	CW_NR_MARKERS,
 };
 
+/* Why a function's executions are counted. */
+enum cw_counting {
+	CW_COUNTING_NONE,
+	CW_COUNTING_FUNCTIONS,
+	CW_COUNTING_BLOCKS,
+	CW_COUNTING_CALLS, /* in place of tracing them; no part of coverage */
+	CW_NR_COUNTINGS,
+};
+
 /* A bit mask where several were used. */
 enum cw_sample_source {
 	CW_SAMPLE_SOURCE_AUTO = 0,

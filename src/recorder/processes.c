@@ -111,6 +111,7 @@ static void retire_image(struct cw_recorder *recorder, struct cw_task_image *ima
 	while (image->threads.count)
 		cw_thread_retire(recorder, *cw_vec_last(&image->threads));
 	cw_close_ranges(recorder, image);
+	cw_counts_release_sheets(recorder, image->id);
 	if (image->holds_events)
 		cw_catalog_problem(
 			&recorder->catalog, true,

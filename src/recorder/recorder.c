@@ -166,6 +166,7 @@ static void tick(struct loop *loop, uint64_t now_ns)
 
 	if (now_ns >= loop->next_metrics_ns)
 		measure(loop, now_ns);
+	cw_counts_poll(recorder, now_ns);
 	cw_recorder_flush(recorder);
 	loop->next_tick_ns = now_ns + CW_MIN(TICK_NS, 2 * now_ns);
 }

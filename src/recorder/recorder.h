@@ -5,6 +5,7 @@
 #include "causeway/gpu.h"
 #include "format/handshake.h"
 #include "format/plugins.h"
+#include "recorder/counts.h"
 #include "recorder/options.h"
 #include "recorder/tasks.h"
 
@@ -65,6 +66,7 @@ struct cw_recorder {
 	struct cw_encoder encoder;
 	struct cw_tasks tasks;
 	struct cw_totals totals;
+	struct cw_counts counts;
 	struct cw_server *server;
 
 	uint64_t pass; /* counts drains */

@@ -122,6 +122,7 @@ void cw_write_verdict(struct cw_recorder *recorder, uint64_t end_ns)
 	note_use_of_regions(recorder);
 	explain_emptiness(recorder, end_ns);
 	cw_plugins_explain(recorder);
+	cw_counts_snapshot(recorder);
 	cw_recorder_flush(recorder);
 	cw_catalog_flush(catalog, &recorder->writer, true);
 

@@ -1,6 +1,7 @@
 /* The sources built into the runtime that need its hooks. */
 #include "runtime/source.h"
 
+#include "runtime/counters.h"
 #include "sources/events/events.h"
 #include "sources/kokkos/old_versions.h"
 #include "sources/mpi/mpi_source.h"
@@ -11,5 +12,5 @@
 
 const struct cw_source *const cw_sources[CW_NR_SOURCES] = {
 	&cw_sampler_source, &cw_python_source, &cw_events_source,        &cw_old_kokkos_source,
-	&cw_openmp_source,  &cw_mpi_source,    &cw_opencl_loader_source,
+	&cw_openmp_source,  &cw_mpi_source,    &cw_opencl_loader_source, &cw_counters_source,
 };

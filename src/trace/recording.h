@@ -31,6 +31,7 @@ struct cw_recording_file {
 	int32_t rank;
 	bool has_totals, is_damaged;
 	struct cw_map processes, tracks, modules, devices;
+	struct cw_map counters; /* the places, plus 1, of its count and of its block */
 	cw_u32_vec names, locations, stacks, shapes;
 	CW_VEC(const char *) strings;
 	CW_VEC(struct cw_site) sites;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "trace/recording.h"
+#include "trace/recording_counts.h"
 
 /* Ids count up without gaps, except where a chunk was lost. */
 #define MAX_LOST_IDS (UINT64_C(1) << 22)
@@ -317,14 +318,24 @@ bool cw_read_definitions(struct cw_trace *trace, struct cw_recording_file *file,
 {
 	static bool (*const readers[])(struct cw_trace *, struct cw_recording_file *,
 	                               struct cw_cursor *) = {
-		[CW_ENTRY_RUN] = read_run,       [CW_ENTRY_PROCESS] = read_process,
-		[CW_ENTRY_TRACK] = read_track,   [CW_ENTRY_NAME] = read_name,
-		[CW_ENTRY_MODULE] = read_module, [CW_ENTRY_LOCATIONS] = read_locations,
-		[CW_ENTRY_STACKS] = read_stacks, [CW_ENTRY_STRING] = read_string,
-		[CW_ENTRY_SYMBOL] = read_symbol, [CW_ENTRY_PROBLEM] = read_problem,
-		[CW_ENTRY_TOTALS] = read_totals, [CW_ENTRY_DEVICE] = read_device,
-		[CW_ENTRY_SHAPE] = read_shape,   [CW_ENTRY_CODE_OBJECT] = read_code_object,
-		[CW_ENTRY_RANK] = read_rank,     [CW_ENTRY_FACT] = read_fact,
+		[CW_ENTRY_RUN] = read_run,
+		[CW_ENTRY_PROCESS] = read_process,
+		[CW_ENTRY_TRACK] = read_track,
+		[CW_ENTRY_NAME] = read_name,
+		[CW_ENTRY_MODULE] = read_module,
+		[CW_ENTRY_LOCATIONS] = read_locations,
+		[CW_ENTRY_STACKS] = read_stacks,
+		[CW_ENTRY_STRING] = read_string,
+		[CW_ENTRY_SYMBOL] = read_symbol,
+		[CW_ENTRY_PROBLEM] = read_problem,
+		[CW_ENTRY_TOTALS] = read_totals,
+		[CW_ENTRY_DEVICE] = read_device,
+		[CW_ENTRY_SHAPE] = read_shape,
+		[CW_ENTRY_CODE_OBJECT] = read_code_object,
+		[CW_ENTRY_RANK] = read_rank,
+		[CW_ENTRY_FACT] = read_fact,
+		[CW_ENTRY_COUNTED_FUNCTION] = cw_read_counted_function,
+		[CW_ENTRY_COUNTS] = cw_read_counts,
 	};
 	bool is_sound = true;
 

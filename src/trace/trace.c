@@ -85,6 +85,7 @@ void cw_trace_close(struct cw_trace *trace)
 	cw_vec_free(&trace->devices);
 	cw_vec_free(&trace->shapes);
 	cw_vec_free(&trace->code_objects);
+	cw_counted_code_free(&trace->counted);
 	cw_vec_free(&trace->facts);
 	cw_vec_free(&trace->clocks);
 	cw_intern_free(&trace->shape_ids);

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/intern.h"
+#include "trace/counted_code.h"
 #include "trace/events.h"
 #include "trace/team.h"
 
@@ -160,6 +161,7 @@ struct cw_trace {
 	CW_VEC(struct cw_device) devices;
 	CW_VEC(struct cw_shape) shapes;
 	CW_VEC(struct cw_code_object) code_objects;
+	struct cw_counted_code counted;
 	CW_VEC(struct cw_fact) facts;   /* from item 0 on */
 	CW_VEC(struct cw_clock) clocks; /* likewise */
 	struct cw_team *team;           /* that opened it; or NULL */

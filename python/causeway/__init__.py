@@ -17,6 +17,7 @@ from ._session import (
 )
 
 if TYPE_CHECKING:
+    from . import coverage as coverage
     from .reading import load
 
 __all__ = [
@@ -46,6 +47,10 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """A profiled script is spared the modules that reading needs."""
+        if name == "coverage":
+            import importlib
+
+            return importlib.import_module(".coverage", __name__)
         if name != "load":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from .reading import load

@@ -18,6 +18,22 @@ bool cw_trace_has_coverage(const struct cw_trace *trace)
 	return false;
 }
 
+int cw_coverage_check(const struct cw_selection *selection, struct cw_error *error)
+{
+	const struct cw_trace *trace = selection->trace;
+
+	if (!cw_trace_has_coverage(trace))
+		return cw_fail(error, "%s holds no coverage: %s", trace->path,
+		               trace->nr_losses ? trace->problems.items[0]
+		                                : "record with `causeway run --coverage blocks`");
+	if (selection->time.first || selection->time.last != UINT64_MAX ||
+	    selection->instances.count)
+		return cw_fail(
+			error,
+			"coverage is of the whole run: --from, --to and --region do not apply");
+	return 0;
+}
+
 uint64_t *cw_block_counts(const struct cw_selection *selection)
 {
 	const struct cw_counted_code *code = &selection->trace->counted;
@@ -144,6 +160,7 @@ void cw_coverage_add(struct cw_coverage *coverage, const struct cw_selection *se
 	uint64_t *counts = cw_block_counts(selection);
 	struct merger merger = { coverage, selection->trace, counts };
 
+	coverage->is_incomplete |= !selection->trace->is_complete;
 	cw_vec_each(counted, &selection->trace->counted.functions)
 		if (counted->counting != CW_COUNTING_CALLS)
 			add_function(&merger, counted);

@@ -45,6 +45,7 @@ typedef CW_VEC(struct cw_covered_function) cw_covered_functions;
 /* All zeroes is an empty one. It has its own copy of all text, so inputs may be closed. */
 struct cw_coverage {
 	bool has_blocks; /* an input was recorded with `--coverage blocks` */
+	bool is_incomplete;
 	CW_VEC(struct cw_covered_module) modules;
 	cw_covered_functions functions;
 	cw_covered_functions uncounted; /* of which nothing is known */
@@ -61,6 +62,8 @@ struct cw_coverage {
 
 /* Whether it was recorded with --coverage, or imported from such a tool. */
 bool cw_trace_has_coverage(const struct cw_trace *trace);
+/* Fails if it has none, or if a stretch of time is selected. */
+int cw_coverage_check(const struct cw_selection *selection, struct cw_error *error);
 /* How often each of the trace's counted blocks ran in the selected ranks, as a new array. */
 uint64_t *cw_block_counts(const struct cw_selection *selection);
 

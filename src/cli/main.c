@@ -35,6 +35,12 @@ const struct cw_command cw_commands[] = {
 	  "it ranks them by what halving each would save.",
 	  "  causeway whatif app.cway\n"
 	  "  causeway whatif trace.json.gz --speedup 'gemm=30' --speedup 'Memcpy=50'\n" },
+	{ "coverage", CW_COMMAND_COVERAGE, cw_command_coverage, " [INPUT]...",
+	  "Show what code ran, and how often",
+	  "Adds up recordings made with `causeway run --coverage`, and coverage.json files\n"
+	  "from rocprof-sys. Without INPUT, the newest recording here is used.",
+	  "  causeway coverage test-*.cway\n"
+	  "  causeway coverage --files 'parser\\.c$'\n" },
 	{ "export", CW_COMMAND_EXPORT, cw_command_export, " [INPUT] -o FILE",
 	  "Convert a recording for Perfetto, pprof or a flame graph",
 	  "Writes the recording in another tool's format. Without INPUT, the newest\n"

@@ -47,6 +47,8 @@ struct cw_settings {
 	bool tree, lines, inlined, json;
 	uint32_t grouping; /* enum cw_grouping */
 	uint64_t top;
+	bool annotate;
+	const char *annotated_files;
 	cw_text_vec speedups;
 	struct cw_timeline_settings timeline;
 	void (*echo_record)(struct cw_slice line); /* set by a command, not by an option */

@@ -9,3 +9,4 @@ int cw_export_perfetto(const struct cw_selection *selection, FILE *out, struct c
 int cw_export_chrome(const struct cw_selection *selection, FILE *out, struct cw_error *error);
 int cw_export_pprof(const struct cw_selection *selection, FILE *out, struct cw_error *error);
 int cw_export_folded(const struct cw_selection *selection, FILE *out, struct cw_error *error);
+int cw_export_lcov(const struct cw_selection *selection, FILE *out, struct cw_error *error);

@@ -29,3 +29,5 @@ void cw_note_causal_profile(struct cw_builder *builder);
 
 /* The value of the key "rocprofiler-sdk-tool". */
 void cw_read_rocprofv3_json(struct cw_builder *builder, struct cw_scanner *scanner);
+/* The value of the key "coverage", within "rocprofsys". */
+void cw_read_coverage_json(struct cw_builder *builder, struct cw_scanner *scanner);

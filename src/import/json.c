@@ -37,6 +37,11 @@ static bool read_root(struct cw_chrome *chrome, struct cw_scanner *scanner)
 		} else if (cw_scan_key_is(scanner, "omnitrace") ||
 		           cw_scan_key_is(scanner, "rocprofsys")) {
 			cw_scan_each_member(scanner) {
+				if (cw_scan_key_is(scanner, "coverage")) {
+					cw_read_coverage_json(chrome->builder, scanner);
+					is_trace = true;
+					continue;
+				}
 				if (cw_scan_key_is(scanner, "causal")) {
 					cw_note_causal_profile(chrome->builder);
 					is_trace = true;

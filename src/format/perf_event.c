@@ -6,6 +6,27 @@
 
 #include "base/cpu.h"
 
+/* What Linux 5.13 added to perf_event_attr, by position, since the headers may be older. */
+#define FLAGS_WORD 5
+#define COOKIE_WORD 15
+#define INHERIT_THREAD (UINT64_C(1) << 35)
+#define REMOVE_ON_EXEC (UINT64_C(1) << 36)
+#define RAISE_SIGTRAP (UINT64_C(1) << 37)
+
+static int open_event(const struct perf_event_attr *attributes, uint64_t flags, uint64_t cookie)
+{
+	union {
+		uint64_t words[COOKIE_WORD + 1];
+		struct perf_event_attr attributes;
+	} whole = { 0 };
+
+	whole.attributes = *attributes;
+	whole.attributes.size = sizeof(whole);
+	whole.words[FLAGS_WORD] |= flags;
+	whole.words[COOKIE_WORD] = cookie;
+	return (int)cw_syscall(SYS_perf_event_open, &whole, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
 static unsigned read_number(const char **text)
 {
 	unsigned number = 0;
@@ -31,7 +52,6 @@ bool cw_kernel_is_at_least(unsigned major, unsigned minor)
 int cw_perf_event_open(enum cw_perf_scope scope, uint64_t period_ns)
 {
 	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_TASK_CLOCK,
 		/*
@@ -45,21 +65,19 @@ int cw_perf_event_open(enum cw_perf_scope scope, uint64_t period_ns)
 		.exclude_hv = 1,
 	};
 
-	if (scope == CW_PERF_PROCESS) {
-		/* Earlier kernels lose these signals, or kill a thread that has them blocked. */
-		if (!cw_kernel_is_at_least(6, 1))
-			return -ENOSYS;
-		attributes.inherit = attributes.inherit_thread = 1;
-		attributes.sigtrap = attributes.remove_on_exec = 1;
-		attributes.sig_data = CW_SIGNAL_COOKIE;
-	}
-	return (int)cw_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	if (scope != CW_PERF_PROCESS)
+		return open_event(&attributes, 0, 0);
+	/* Earlier kernels lose these signals, or kill a thread that has them blocked. */
+	if (!cw_kernel_is_at_least(6, 1))
+		return -ENOSYS;
+	attributes.inherit = 1;
+	return open_event(&attributes, INHERIT_THREAD | REMOVE_ON_EXEC | RAISE_SIGTRAP,
+	                  CW_SIGNAL_COOKIE);
 }
 
 int cw_perf_counter_open(const struct cw_event *event, uint32_t index)
 {
 	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
 		.type = event->type,
 		.config = event->config,
 		.sample_period = event->period,
@@ -67,10 +85,9 @@ int cw_perf_counter_open(const struct cw_event *event, uint32_t index)
 		.exclude_hv = 1,
 		/* Otherwise it could take turns with others, and count only a part. */
 		.pinned = event->type != PERF_TYPE_SOFTWARE,
-		.sigtrap = event->period != 0,
-		.remove_on_exec = event->period != 0,
-		.sig_data = event->period ? CW_SIGNAL_COOKIE + 1 + index : 0,
 	};
 
-	return (int)cw_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return event->period ? open_event(&attributes, REMOVE_ON_EXEC | RAISE_SIGTRAP,
+	                                  CW_SIGNAL_COOKIE + 1 + index)
+	                     : open_event(&attributes, 0, 0);
 }

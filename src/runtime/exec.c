@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "runtime/environment.h"
+#include "runtime/newer_libc.h"
 #include "runtime/real.h"
 #include "runtime/signals.h"
 #include "runtime/stream.h"
@@ -103,12 +104,10 @@ CW_EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 	return start_program(&(struct launch){ BY_DESCRIPTOR, argv[0], argv, fd }, envp);
 }
 
-#if __GLIBC_PREREQ(2, 34)
 CW_EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
 	return start_program(&(struct launch){ BY_FOLDER, path, argv, fd, flags }, envp);
 }
-#endif
 
 CW_EXPORT int execv(const char *path, char *const argv[])
 {

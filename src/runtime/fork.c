@@ -1,9 +1,12 @@
 #include "runtime/lifecycle.h"
 
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "runtime/gate.h"
+#include "runtime/newer_libc.h"
 #include "runtime/real.h"
 #include "runtime/stream.h"
 
@@ -44,17 +47,16 @@ void cw_fork_adopt_child(void)
 void cw_fork_setup(void)
 {
 	pthread_atfork(cw_fork_before, cw_fork_resume_parent, cw_fork_adopt_child);
-#if __GLIBC_PREREQ(2, 34)
-	real_bare_fork = (pid_t(*)(void))dlsym(RTLD_NEXT, "_Fork");
-#endif
+	/* Asking for what is not there would leave the program an error in dlerror(). */
+	if (strverscmp(gnu_get_libc_version(), "2.34") >= 0)
+		real_bare_fork = (pid_t(*)(void))dlsym(RTLD_NEXT, "_Fork");
 }
 
-#if __GLIBC_PREREQ(2, 34)
 CW_EXPORT pid_t _Fork(void)
 {
+	if (!real_bare_fork && !(real_bare_fork = (pid_t(*)(void))dlsym(RTLD_NEXT, "_Fork")))
+		return fork();
 	cw_fork_before();
-	if (!real_bare_fork)
-		real_bare_fork = (pid_t(*)(void))dlsym(RTLD_NEXT, "_Fork");
 
 	pid_t pid = real_bare_fork();
 
@@ -64,7 +66,6 @@ CW_EXPORT pid_t _Fork(void)
 		cw_fork_adopt_child();
 	return pid;
 }
-#endif
 
 struct clone_start {
 	int (*function)(void *);

@@ -5,6 +5,7 @@
 
 #include "runtime/loaded_elf.h"
 #include "runtime/lock.h"
+#include "runtime/newer_libc.h"
 #include "runtime/real.h"
 #include "runtime/source.h"
 #include "runtime/stream.h"
@@ -144,14 +145,11 @@ static void add_all(bool is_permanent)
 /* False if the loader is sure that no module has this address. It may also say which does. */
 static bool ask_loader(uint64_t pc, const struct link_map **map)
 {
-	*map = NULL;
-#if __GLIBC_PREREQ(2, 35)
-	struct dl_find_object found;
+	struct dl_find_object found = { 0 };
 
-	if (_dl_find_object((void *)pc, &found))
+	if (_dl_find_object && _dl_find_object((void *)pc, &found))
 		return false;
 	*map = found.dlfo_link_map;
-#endif
 	return true;
 }
 

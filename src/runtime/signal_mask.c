@@ -3,16 +3,13 @@
 
 #include <errno.h>
 
+#include "runtime/newer_libc.h"
 #include "runtime/real.h"
 
 /* The whole mask at the time that the program blocked our signal; 0 if it has not. */
 static CW_THREAD_LOCAL cw_mask blocked_with;
 /* A vfork child that has set its real mask, whatever its parent's is. */
 static CW_THREAD_LOCAL long independent_child;
-
-#if __GLIBC_PREREQ(2, 32)
-#define HAS_THREAD_MASKS 1
-#endif
 
 /*
  * Returning from a handler and siglongjmp() restore a mask without us. If what was blocked
@@ -44,12 +41,11 @@ cw_mask cw_signals_thread_start(cw_mask mask)
 
 cw_mask cw_signals_inherited_mask(const pthread_attr_t *attributes)
 {
-#ifdef HAS_THREAD_MASKS
 	sigset_t own;
 
-	if (attributes && !pthread_attr_getsigmask_np(attributes, &own))
+	if (attributes && pthread_attr_getsigmask_np &&
+	    !pthread_attr_getsigmask_np(attributes, &own))
 		return 0;
-#endif
 	return cw_signal_is_blocked() ? cw_mask_of(CW_SIGNAL) : 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include <sys/auxv.h>
 
+#include "runtime/newer_libc.h"
 #include "runtime/real.h"
 
 /* The kernel's frame with AVX-512. It demands a larger stack by itself before it uses more. */

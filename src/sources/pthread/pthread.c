@@ -8,6 +8,7 @@
 #include <semaphore.h>
 
 #include "runtime/events.h"
+#include "runtime/newer_libc.h"
 #include "runtime/values.h"
 
 /* Its default is the newer of two, and not every glibc's dlsym() knows. */
@@ -17,6 +18,12 @@ struct function {
 	const char *name;
 	void *_Atomic real;
 };
+
+/* For a program that finds one of ours by probing, where libc is too old to have it. */
+static int unsupported(void)
+{
+	return errno = ENOSYS;
+}
 
 static void *real_of(struct function *function)
 {
@@ -31,6 +38,8 @@ static void *real_of(struct function *function)
 		real = dlvsym(RTLD_NEXT, function->name, CONDITION_VERSION);
 	if (!real)
 		real = dlsym(RTLD_NEXT, function->name);
+	if (!real)
+		real = (void *)unsupported;
 	function->real = real;
 	return real;
 }
@@ -144,13 +153,11 @@ TRACE(sem_trywait, (sem_t *semaphore), (semaphore), semaphore)
 TRACE_WAIT(sem_wait, (sem_t *semaphore), (semaphore), semaphore)
 TRACE_WAIT(sem_timedwait, (sem_t *semaphore, deadline until), (semaphore, until), semaphore)
 
-#if __GLIBC_PREREQ(2, 30)
 TRACE_LOCK(pthread_mutex_clocklock, pthread_mutex_trylock, (pthread_mutex_t *lock, clockid_t clock, deadline until), (lock, clock, until))
 TRACE_LOCK(pthread_rwlock_clockrdlock, pthread_rwlock_tryrdlock, (pthread_rwlock_t *lock, clockid_t clock, deadline until), (lock, clock, until))
 TRACE_LOCK(pthread_rwlock_clockwrlock, pthread_rwlock_trywrlock, (pthread_rwlock_t *lock, clockid_t clock, deadline until), (lock, clock, until))
 TRACE_WAIT(pthread_cond_clockwait, (pthread_cond_t *condition, pthread_mutex_t *lock, clockid_t clock, deadline until), (condition, lock, clock, until), condition)
 TRACE_WAIT(sem_clockwait, (sem_t *semaphore, clockid_t clock, deadline until), (semaphore, clock, until), semaphore)
-#endif
 /* clang-format on */
 
 /* Looking up may allocate, and an allocator may lock. A handler may post to a semaphore. */

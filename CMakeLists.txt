@@ -24,15 +24,14 @@ include_directories(include src)
 
 find_package(Threads REQUIRED)
 include(cmake/dependencies.cmake)
-find_program(PYTHON_PROGRAM python3)
+include(cmake/python_packages.cmake)
 add_subdirectory(src)
 if(TARGET causeway-python)
   add_subdirectory(python python-extension)
 endif()
 
-install(DIRECTORY include/ DESTINATION include)
-install(DIRECTORY docs/ DESTINATION share/doc/causeway)
-install(FILES README.md LICENSE DESTINATION share/doc/causeway)
+# Last, since it works on what the rest has installed.
+add_subdirectory(packaging)
 
 enable_testing()
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

@@ -6,7 +6,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test test-gpu lint format bench install clean
+.PHONY: all deps demo test test-gpu test-packages lint format bench install uninstall wheel deb clean
 
 all: $(BUILD)/Makefile
 	@$(MAKE) -C $(BUILD) $(JOBS)
@@ -32,6 +32,11 @@ test: all
 test-gpu:
 	CAUSEWAY_TEST_BUILD=$(BUILD) python3 -m pytest tests/test_cuda.py
 
+# Builds every kind of package and tries each. Needs root, the network and several minutes.
+test-packages:
+	@tools/install-deps test-packages
+	$(PYTHON) -m pytest tests/packages
+
 lint: all
 	@tools/install-deps lint
 	tools/lint $(BUILD)
@@ -45,6 +50,17 @@ bench: all
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
+
+uninstall:
+	xargs -d '\n' -I {} rm -f $(DESTDIR){} <$(BUILD)/install_manifest.txt
+
+wheel:
+	@tools/install-deps package
+	packaging/make-wheel $(BUILD)
+
+deb: all
+	@tools/install-deps package
+	packaging/make-deb $(BUILD)
 
 clean:
 	rm -rf $(BUILD)

@@ -13,17 +13,9 @@ add_library(python-extension MODULE native.c)
 target_link_libraries(python-extension PRIVATE causeway-python)
 set_target_properties(python-extension PROPERTIES
   PREFIX "" OUTPUT_NAME _native.abi3 LIBRARY_OUTPUT_DIRECTORY ${package}
-  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../../lib;$ORIGIN/../../..")
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${CAUSEWAY_EXTENSION_RPATH}")
 
-# Which folder the interpreter searches depends on the prefix, which may change until then.
-install(CODE "
-  execute_process(COMMAND \"${PYTHON_PROGRAM}\" \"${CMAKE_CURRENT_SOURCE_DIR}/site_folder.py\"
-    \"\${CMAKE_INSTALL_PREFIX}\" OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(NOT folder)
-    set(folder lib/python3/site-packages)
-  endif()
-  file(INSTALL ${files} \"$<TARGET_FILE:python-extension>\"
-    DESTINATION \"\${CMAKE_INSTALL_PREFIX}/\${folder}/causeway\")")
+causeway_install_python(causeway ${files} $<TARGET_FILE:python-extension>)
 
 # What causeway.load() runs.
 add_executable(causeway-columns columns.c)

@@ -50,7 +50,7 @@ function(causeway_runtime_properties name)
   # Bound at once, since lazy binding in a signal handler takes much stack.
   target_link_options(${name} PRIVATE LINKER:--version-script=${map}
     LINKER:-Bsymbolic-functions LINKER:-z,now LINKER:-z,initfirst LINKER:-z,nodelete LINKER:-z,defs)
-  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${map})
+  set_target_properties(${name} PROPERTIES LINK_DEPENDS ${map} INSTALL_RPATH "")
   install(TARGETS ${name} LIBRARY DESTINATION lib)
 endfunction()
 

@@ -26,6 +26,8 @@ int cw_command_whatif(struct cw_settings *settings, const struct cw_arguments *a
 int cw_command_coverage(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *arguments);
 
+/* A new string, such as "-o, --output FILE". */
+char *cw_help_spell_flag(const struct cw_setting *setting);
 void cw_help_overview(FILE *out);
 void cw_help_command(const struct cw_command *command, FILE *out);
 /* docs/options.md */

@@ -17,7 +17,7 @@ void cw_help_overview(FILE *out)
 	      out);
 }
 
-static char *spell_flag(const struct cw_setting *setting)
+char *cw_help_spell_flag(const struct cw_setting *setting)
 {
 	char letter[] = { '-', setting->letter, ',', ' ', 0 };
 
@@ -50,7 +50,7 @@ void cw_help_command(const struct cw_command *command, FILE *out)
 		if (!(setting->commands & command->bit))
 			continue;
 
-		char *flag = spell_flag(setting);
+		char *flag = cw_help_spell_flag(setting);
 		char *help = setting->fallback ? cw_format("%s Default: %s.", setting->help,
 		                                           setting->fallback)
 		                               : cw_strdup(setting->help);
@@ -69,7 +69,7 @@ void cw_help_command(const struct cw_command *command, FILE *out)
 
 static void print_table_row(const struct cw_setting *setting, FILE *out)
 {
-	char *flag = spell_flag(setting), *variable = cw_setting_variable(setting);
+	char *flag = cw_help_spell_flag(setting), *variable = cw_setting_variable(setting);
 
 	fputs("| `", out);
 	for (const char *at = flag; *at; at++)

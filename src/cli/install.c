@@ -4,15 +4,19 @@
 
 #include "base/alloc.h"
 
-char *cw_library_folder(void)
+char *cw_install_prefix(void)
 {
 	char *prefix = realpath("/proc/self/exe", NULL);
 
 	/* Off come the program's name and "bin". */
 	for (int i = 0; prefix && i < 2 && strrchr(prefix, '/'); i++)
 		*strrchr(prefix, '/') = 0;
+	return prefix ? prefix : cw_strdup(CW_INSTALL_PREFIX);
+}
 
-	char *folder = cw_format("%s/lib", prefix ? prefix : CW_INSTALL_PREFIX);
+char *cw_library_folder(void)
+{
+	char *prefix = cw_install_prefix(), *folder = cw_format("%s/lib", prefix);
 
 	free(prefix);
 	return folder;

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/install.h"
+#include "cli/manual.h"
 #include "cli/selftest.h"
 
 const struct cw_command cw_commands[] = {
@@ -84,6 +86,25 @@ static const struct cw_command *find_command(const char *name)
 	return NULL;
 }
 
+static int show_manual(const char *name)
+{
+	const struct cw_command *command = name ? find_command(name) : NULL;
+
+	if (name && !command)
+		return CW_EXIT_USAGE;
+	cw_manual_page(command, stdout);
+	return 0;
+}
+
+static int show_prefix(void)
+{
+	char *prefix = cw_install_prefix();
+	int result = puts(prefix) < 0;
+
+	free(prefix);
+	return result;
+}
+
 static int show_help(const char *topic)
 {
 	const struct cw_command *command;
@@ -92,6 +113,13 @@ static int show_help(const char *topic)
 		cw_help_overview(stdout);
 	else if (!strcmp(topic, "options"))
 		cw_help_options(stdout);
+	else if (!strcmp(topic, "bash"))
+		cw_completion_bash(stdout);
+	else if (!strcmp(topic, "zsh"))
+		cw_completion_zsh(stdout);
+	else if (!strcmp(topic, "commands"))
+		for (command = cw_commands; command->name; command++)
+			puts(command->name);
 	else if ((command = find_command(topic)))
 		cw_help_command(command, stdout);
 	else
@@ -121,10 +149,14 @@ int main(int argc, char **argv)
 		cw_help_overview(stderr);
 		return CW_EXIT_USAGE;
 	}
+	if (argc > 2 && !strcmp(argv[1], "help") && !strcmp(argv[2], "man"))
+		return show_manual(argv[3]);
 	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))
 		return show_help(argv[2]);
 	if (!strcmp(argv[1], "--version"))
 		return puts("causeway " CW_VERSION) < 0;
+	if (!strcmp(argv[1], "--prefix"))
+		return show_prefix();
 	if (!strcmp(argv[1], CW_SELFTEST_COMMAND))
 		return cw_selftest_workload(argv[2]);
 

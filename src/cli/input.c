@@ -51,13 +51,15 @@ int cw_input_open(struct cw_opened_input *input, const char *path,
 	return finish_opening(input, result, settings, error);
 }
 
-/* Either may be NULL. */
-static bool is_same_file(const char *input, const char *output)
+int cw_input_protect(const char *input, const char *output, struct cw_error *error)
 {
 	struct stat from, to;
 
-	return input && output && !stat(input, &from) && !stat(output, &to) &&
-	       S_ISREG(to.st_mode) && from.st_dev == to.st_dev && from.st_ino == to.st_ino;
+	if (input && output && !stat(input, &from) && !stat(output, &to) && S_ISREG(to.st_mode) &&
+	    from.st_dev == to.st_dev && from.st_ino == to.st_ino)
+		return cw_fail(error, "%s is the input, and would be lost: write to another file",
+		               output);
+	return 0;
 }
 
 int cw_input_open_operand(struct cw_opened_input *input, const struct cw_arguments *arguments,
@@ -68,11 +70,10 @@ int cw_input_open_operand(struct cw_opened_input *input, const struct cw_argumen
 		               arguments->command_name, arguments->operands.items[1]);
 	const char *output =
 		settings->export_path ? settings->export_path : settings->timeline.gui_trace;
+	int result = cw_input_protect(arguments->operands.items[0], output, error);
 
-	if (is_same_file(arguments->operands.items[0], output))
-		return cw_fail(error, "%s is the input, and would be lost: write to another file",
-		               output);
-	return cw_input_open(input, arguments->operands.items[0], settings, error);
+	return result ? result
+	              : cw_input_open(input, arguments->operands.items[0], settings, error);
 }
 
 void cw_input_close(struct cw_opened_input *input)

@@ -17,6 +17,8 @@ int cw_input_open_operand(struct cw_opened_input *input, const struct cw_argumen
 /* All members open a recording's folder together, and all fail if any does. */
 int cw_input_open_in_team(struct cw_opened_input *input, struct cw_team *team, const char *path,
                           const struct cw_settings *settings, struct cw_error *error);
+/* Fails if writing the output would destroy the input. Either may be NULL. */
+int cw_input_protect(const char *input, const char *output, struct cw_error *error);
 void cw_input_close(struct cw_opened_input *input);
 /* Says on stderr what the trace lacks, for outputs that do not. */
 void cw_input_warn_of_losses(const struct cw_trace *trace);

@@ -43,6 +43,13 @@ const struct cw_command cw_commands[] = {
 	  "from rocprof-sys. Without INPUT, the newest recording here is used.",
 	  "  causeway coverage test-*.cway\n"
 	  "  causeway coverage --files 'parser\\.c$'\n" },
+	{ "diff", CW_COMMAND_DIFF, cw_command_diff, " BEFORE AFTER",
+	  "Show what changed between runs, and fail if it is too slow",
+	  "Compares functions, spans and kernels, and tells change from noise. For several\n"
+	  "runs a side, which show how much runs vary, put the word vs between the sides.",
+	  "  causeway diff old.cway new.cway --tree\n"
+	  "  causeway diff old-*.cway vs new-*.cway -o comment.md\n"
+	  "  causeway diff old.cway new.cway --fail-above 5 --fail-above step:p99=10\n" },
 	{ "export", CW_COMMAND_EXPORT, cw_command_export, " [INPUT] -o FILE",
 	  "Convert a recording for Perfetto, pprof or a flame graph",
 	  "Writes the recording in another tool's format. Without INPUT, the newest\n"

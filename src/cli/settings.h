@@ -3,6 +3,7 @@
 
 #include "analysis/timeline.h"
 #include "base/error.h"
+#include "cli/diff.h"
 #include "cli/sources.h"
 #include "recorder/options.h"
 #include "trace/selection.h"
@@ -51,6 +52,7 @@ struct cw_settings {
 	const char *annotated_files;
 	cw_text_vec speedups;
 	struct cw_timeline_settings timeline;
+	struct cw_diff_settings diff;
 	void (*echo_record)(struct cw_slice line); /* set by a command, not by an option */
 
 	uint32_t format; /* 0: by the file's name */
@@ -110,3 +112,4 @@ int cw_config_read(const char *path, enum cw_command_bit command, struct cw_sett
 cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_texts, cw_parse_choice, cw_parse_count,
 	cw_parse_duration, cw_parse_positive_duration, cw_parse_size, cw_parse_rate,
 	cw_parse_sources, cw_parse_ranks, cw_parse_bounds, cw_parse_limit;
+cw_value_parser cw_parse_percent_or_auto, cw_parse_diff_limit;

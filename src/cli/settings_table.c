@@ -23,6 +23,7 @@ const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/report.def"
 #include "cli/settings/timeline.def"
 #include "cli/settings/whatif.def"
+#include "cli/settings/diff.def"
 
 	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF | COVERAGE | DIFF | QUERY, cw_parse_switch,
 	  FIELD(json), NULL,

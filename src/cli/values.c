@@ -148,6 +148,37 @@ int cw_parse_rate(const struct cw_setting *setting, const char *text, void *fiel
 	return 0;
 }
 
+static bool parse_percent(const char *text, double *percent)
+{
+	return parse_quantity(text, (const struct unit[]){ { "", 1 }, { "%", 1 }, { 0 } }, percent);
+}
+
+/* Stores -1 for auto. */
+int cw_parse_percent_or_auto(const struct cw_setting *setting, const char *text, void *field,
+                             struct cw_error *error)
+{
+	if (!strcasecmp(text, "auto"))
+		*(double *)field = -1;
+	else if (!parse_percent(text, field))
+		return cw_fail(error, "a percentage, or auto");
+	return 0;
+}
+
+/* Each use of the option adds one. */
+int cw_parse_diff_limit(const struct cw_setting *setting, const char *text, void *field,
+                        struct cw_error *error)
+{
+	const char *equals = strrchr(text, '=');
+	struct cw_diff_limit limit = { 0 };
+
+	if (!parse_percent(equals ? equals + 1 : text, &limit.percent))
+		return cw_fail(error, "a percentage such as 5, step=5 or step:p99=10");
+	if (equals)
+		limit.span = cw_strndup(text, (size_t)(equals - text));
+	cw_vec_push((cw_diff_limit_vec *)field, limit);
+	return 0;
+}
+
 int cw_parse_sources(const struct cw_setting *setting, const char *text, void *field,
                      struct cw_error *error)
 {

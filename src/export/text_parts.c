@@ -10,7 +10,8 @@
 
 void cw_print(const struct cw_report *report, enum cw_style style, const char *format, ...)
 {
-	static const char *const escapes[] = { "", "\033[1m", "\033[2m", "\033[33m", "\033[1;31m" };
+	static const char *const escapes[] = { "",         "\033[1m",    "\033[2m",
+		                               "\033[33m", "\033[1;31m", "\033[32m" };
 	bool styled = report->colour && style != CW_PLAIN;
 	va_list arguments;
 

@@ -4,7 +4,7 @@
 #include "analysis/hotspots.h"
 #include "export/report.h"
 
-enum cw_style { CW_PLAIN, CW_BOLD, CW_DIM, CW_WARNING, CW_ALARM };
+enum cw_style { CW_PLAIN, CW_BOLD, CW_DIM, CW_WARNING, CW_ALARM, CW_GOOD };
 
 CW_PRINTF(3, 4)
 void cw_print(const struct cw_report *report, enum cw_style style, const char *format, ...);

@@ -39,9 +39,8 @@ def chunks_of(data):
 
 def test_json_has_the_promised_keys(everything):
     report = everything.report()
-    assert (
-        report["schema"] == 1 and report["causal"] == report["findings"] == report["problems"] == []
-    )
+    assert report["schema"] == 1 and report["causal"] == report["problems"] == []
+    assert all(set(row) >= {"title", "evidence", "at_stake_ns"} for row in report["findings"])
     assert set(report["processes"][0]) >= {
         "pid",
         "command",

@@ -183,5 +183,13 @@ static void write_json(struct cw_json *json, const struct cw_report *report, con
 	cw_json_close(json, '}');
 }
 
+static void share(const void *state, struct cw_known_results *known)
+{
+	const struct cw_mpi_report *job = state;
+
+	known->mpi_waits = &job->waits;
+	known->ranks = &job->ranks;
+}
+
 const struct cw_report_section cw_mpi_section = { compute, cw_mpi_report_text, write_json,
-	                                          free_state };
+	                                          free_state, share };

@@ -280,4 +280,9 @@ static void release(void *opaque)
 	free(state);
 }
 
-const struct cw_report_section cw_openmp_section = { compute, print, write_json, release };
+static void share(const void *state, struct cw_known_results *known)
+{
+	known->openmp = &((const struct state *)state)->regions;
+}
+
+const struct cw_report_section cw_openmp_section = { compute, print, write_json, release, share };

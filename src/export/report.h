@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/call_tree.h"
+#include "analysis/findings.h"
 #include "analysis/gpu_time.h"
 #include "analysis/training_steps.h"
 
@@ -15,6 +16,7 @@ struct cw_report {
 	const struct cw_gpu_time *gpu_time; /* but for the summary */
 	const cw_training_steps *steps;     /* likewise */
 	void **sections;                    /* from cw_sections_compute() */
+	cw_findings findings;               /* likewise */
 
 	/* For text only */
 	size_t max_rows; /* 0: all */

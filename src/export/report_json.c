@@ -1,5 +1,6 @@
 #include "analysis/stack_quality.h"
 #include "base/clock.h"
+#include "export/findings_report.h"
 #include "export/gpu_report.h"
 #include "export/json_parts.h"
 #include "export/labels.h"
@@ -229,6 +230,6 @@ void cw_report_json(const struct cw_report *report)
 	}
 	cw_json_close(&json, ']');
 	write_empty_list(&json, "causal");
-	write_empty_list(&json, "findings");
+	cw_json_findings(&json, &report->findings);
 	cw_json_close(&json, '}');
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "export/findings_report.h"
 #include "export/gpu_report.h"
 #include "export/labels.h"
 #include "export/sections.h"
@@ -154,6 +155,7 @@ void cw_report_text(const struct cw_report *report)
 	cw_print_overview(report);
 	cw_print_devices(report);
 	cw_print_problems(report, SIZE_MAX);
+	cw_print_findings(report);
 	if (report->profile->grouping)
 		print_groups(report);
 	else

@@ -12,7 +12,14 @@ int cw_sections_compute(struct cw_report *report, struct cw_error *error)
 	report->sections = cw_alloc(CW_COUNT(sections), sizeof(void *));
 	for (size_t i = 0; !result && i < CW_COUNT(sections); i++)
 		result = sections[i]->compute(&report->sections[i], report->profile, error);
-	return result;
+
+	struct cw_known_results known = { 0 };
+
+	for (size_t i = 0; i < CW_COUNT(sections); i++)
+		if (report->sections[i] && sections[i]->share)
+			sections[i]->share(report->sections[i], &known);
+	return result ? result
+	              : cw_findings_compute(&report->findings, report->profile, &known, error);
 }
 
 void cw_sections_print(const struct cw_report *report)
@@ -35,4 +42,5 @@ void cw_sections_free(struct cw_report *report)
 			sections[i]->free(report->sections[i]);
 	free(report->sections);
 	report->sections = NULL;
+	cw_findings_free(&report->findings);
 }

@@ -1,11 +1,13 @@
 /* About twenty lines after a run: where the time went, and the command to try next. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "export/findings_report.h"
 #include "export/sections.h"
 #include "export/text_parts.h"
 
 #define MAX_PROBLEMS 3u
 #define MAX_SPAN_ROWS 3u
+#define MIN_FUNCTION_ROWS 3u
 #define MAX_FUNCTION_ROWS 10u
 /* A run that lasts this long on less than half a core is mostly waiting. */
 #define WAITING_FROM_NS (200 * CW_NS_PER_MS)
@@ -65,7 +67,12 @@ void cw_report_summary(const struct cw_report *report)
 	fputc('\n', report->out);
 	cw_print_overview(report);
 	cw_print_problems(report, MAX_PROBLEMS);
-	part.max_rows = whole->spans.count ? MAX_FUNCTION_ROWS / 2 + 1 : MAX_FUNCTION_ROWS;
+
+	/* The findings take their room from the table of functions. */
+	size_t room = whole->spans.count ? MAX_FUNCTION_ROWS / 2 + 1 : MAX_FUNCTION_ROWS;
+
+	room = cw_excess(room, cw_print_findings(&part));
+	part.max_rows = CW_MAX(room, MIN_FUNCTION_ROWS);
 	cw_print_hotspots(&part, whole, CW_BY_FUNCTION);
 	part.max_rows = MAX_SPAN_ROWS;
 	cw_print_spans(&part, whole, false);

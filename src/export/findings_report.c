@@ -1,0 +1,96 @@
+#include "export/findings_report.h"
+
+#include "base/text.h"
+#include "export/text_parts.h"
+
+#define MAX_COLUMNS 100u
+#define MIN_COLUMNS 40u
+#define MAX_BRIEF_FINDINGS 3u
+#define MAX_PLACE_COLUMNS 60u
+/* The time at stake and its share of the run stand in the margin. */
+#define MARGIN 15
+
+/* Breaks it at spaces, and goes on under its start. Returns the number of lines. */
+static size_t print_wrapped(const struct cw_report *report, enum cw_style style, const char *label,
+                            const char *text)
+{
+	size_t columns = report->columns ? CW_MIN(report->columns, MAX_COLUMNS) : MAX_COLUMNS;
+	size_t room = CW_MAX(columns, MIN_COLUMNS) - MARGIN, nr_lines = 0;
+	char *printable = cw_text_printable(text, SIZE_MAX);
+
+	for (const char *line = printable; *line; nr_lines++) {
+		size_t length = strlen(line);
+
+		if (length > room) {
+			const char *space = memrchr(line, ' ', room + 1);
+
+			length = space ? (size_t)(space - line) : strcspn(line, " ");
+		}
+		cw_print(report, style == CW_BOLD ? CW_WARNING : CW_DIM, "%*s  ", MARGIN - 2,
+		         nr_lines ? "" : label);
+		cw_print(report, style, "%.*s", (int)length, line);
+		fputc('\n', report->out);
+		line += length + strspn(line + length, " ");
+	}
+	free(printable);
+	return nr_lines;
+}
+
+static size_t print_place(const struct cw_report *report, const struct cw_finding *finding)
+{
+	char *function = cw_text_printable(finding->function, MAX_PLACE_COLUMNS);
+	char *place = *finding->file ? cw_format("%s, %s:%u", function,
+	                                         cw_text_basename(finding->file), finding->line)
+	                             : cw_strdup(function);
+	size_t nr_lines = print_wrapped(report, CW_PLAIN, "where", place);
+
+	free(place);
+	free(function);
+	return nr_lines;
+}
+
+size_t cw_print_findings(const struct cw_report *report)
+{
+	const cw_findings *findings = &report->findings;
+	size_t shown =
+		report->brief ? CW_MIN(findings->count, MAX_BRIEF_FINDINGS) : findings->count;
+	size_t nr_lines = shown ? 2 : 0;
+
+	if (shown)
+		cw_print_heading(report, "%*s  %s", MARGIN - 2, "At stake", "Findings");
+	for (size_t i = 0; i < shown; i++) {
+		const struct cw_finding *finding = &findings->items[i];
+		char stake[64];
+
+		snprintf(stake, sizeof(stake), "%s %3.0f%%",
+		         cw_text_duration(finding->at_stake_ns).text,
+		         cw_percent(finding->at_stake_ns, report->profile->selection->wall_ns));
+		if (i && !report->brief)
+			fputc('\n', report->out);
+		nr_lines += print_wrapped(report, CW_BOLD, stake, finding->title);
+		if (i && report->brief)
+			continue;
+		nr_lines += print_wrapped(report, CW_PLAIN, "", finding->evidence);
+		nr_lines += print_place(report, finding);
+		nr_lines += print_wrapped(report, CW_PLAIN, "try", finding->advice);
+	}
+	return nr_lines;
+}
+
+void cw_json_findings(struct cw_json *json, const cw_findings *findings)
+{
+	cw_json_open(json, "findings", '[');
+	cw_vec_each(finding, findings) {
+		cw_json_open(json, NULL, '{');
+		cw_json_text(json, "rule", finding->rule);
+		cw_json_text(json, "title", finding->title);
+		cw_json_text(json, "evidence", finding->evidence);
+		cw_json_uint(json, "at_stake_ns", finding->at_stake_ns);
+		cw_json_text(json, "function", finding->function);
+		cw_json_text(json, "file", finding->file);
+		cw_json_uint(json, "line", finding->line);
+		cw_json_text(json, "advice", finding->advice);
+		cw_json_close(json, '}');
+	}
+	cw_json_close(json, ']');
+}

@@ -18,6 +18,7 @@ static const struct format formats[] = {
 	{ cw_export_pprof, { ".pb.gz", ".pprof" }, true },
 	{ cw_export_folded, { ".folded", ".collapsed" }, true },
 	{ cw_export_lcov, { ".info", ".lcov" }, false },
+	{ cw_export_coz, { ".coz" }, false },
 };
 
 static const struct format *choose_format(const struct cw_settings *settings)

@@ -29,8 +29,8 @@ const struct cw_setting cw_setting_table[] = {
 	  FIELD(json), NULL,
 	  "Print JSON instead of text.", .is_flag_only = true },
 
-	{ "format", 0, "perfetto|chrome|pprof|folded|lcov", EXPORT, cw_parse_choice, FIELD(format), NULL,
-	  "By default the file's ending decides: .pftrace, .json, .info, .pb.gz or .folded.",
+	{ "format", 0, "perfetto|chrome|pprof|folded|lcov|coz", EXPORT, cw_parse_choice, FIELD(format), NULL,
+	  "By default the file's ending decides: .pftrace, .json, .info, .coz, .pb.gz or .folded.",
 	  .is_flag_only = true, .first_choice = 1 },
 	{ "output", 'o', "FILE", EXPORT, cw_parse_text, FIELD(export_path), NULL,
 	  "The file to write, or - for standard output.", .is_flag_only = true },

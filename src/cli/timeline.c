@@ -161,6 +161,10 @@ static int read_and_show(struct cw_timeline *timeline, const struct cw_settings 
 
 	if (result)
 		return result;
+	if (input.trace.is_imported && input.trace.experiments.nr_runs)
+		cw_trace_problem(&input.trace, false,
+		                 "%s holds only causal experiments: see `causeway report`",
+		                 input.trace.path);
 	result = cw_timeline_compute(timeline, &input.selection, error);
 	if (!result)
 		result = show(timeline, settings, !strcmp(arguments->command_name, CW_RPT_NAME),

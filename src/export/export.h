@@ -10,3 +10,4 @@ int cw_export_chrome(const struct cw_selection *selection, FILE *out, struct cw_
 int cw_export_pprof(const struct cw_selection *selection, FILE *out, struct cw_error *error);
 int cw_export_folded(const struct cw_selection *selection, FILE *out, struct cw_error *error);
 int cw_export_lcov(const struct cw_selection *selection, FILE *out, struct cw_error *error);
+int cw_export_coz(const struct cw_selection *selection, FILE *out, struct cw_error *error);

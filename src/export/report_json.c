@@ -189,12 +189,6 @@ static void write_facts(struct cw_json *json, const struct cw_selection *selecti
 	cw_json_close(json, ']');
 }
 
-static void write_empty_list(struct cw_json *json, const char *key)
-{
-	cw_json_open(json, key, '[');
-	cw_json_close(json, ']');
-}
-
 void cw_report_json(const struct cw_report *report)
 {
 	const struct cw_profile *profile = report->profile;
@@ -229,7 +223,6 @@ void cw_report_json(const struct cw_report *report)
 		cw_json_close(&json, '}');
 	}
 	cw_json_close(&json, ']');
-	write_empty_list(&json, "causal");
 	cw_json_findings(&json, &report->findings);
 	cw_json_close(&json, '}');
 }

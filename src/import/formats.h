@@ -25,7 +25,10 @@ int cw_read_database(struct cw_builder *builder, struct cw_stream *stream);
 
 bool cw_is_coz(struct cw_slice start);
 int cw_read_coz(struct cw_builder *builder, struct cw_stream *stream);
-void cw_note_causal_profile(struct cw_builder *builder);
+bool cw_is_coz_json(struct cw_slice start);
+int cw_read_coz_json(struct cw_builder *builder, struct cw_stream *stream);
+/* The value of the key "causal". */
+void cw_read_rocprofsys_causal(struct cw_builder *builder, struct cw_scanner *scanner);
 
 /* The value of the key "rocprofiler-sdk-tool". */
 void cw_read_rocprofv3_json(struct cw_builder *builder, struct cw_scanner *scanner);

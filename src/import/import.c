@@ -15,8 +15,8 @@ static const struct format {
 	int (*read)(struct cw_builder *builder, struct cw_stream *stream);
 } formats[] = {
 	{ cw_is_database, cw_read_database }, { cw_is_hcc_log, cw_read_hcc_log },
-	{ cw_is_json, cw_read_json },         { cw_is_csv, cw_read_csv },
-	{ cw_is_coz, cw_read_coz },
+	{ cw_is_coz_json, cw_read_coz_json }, { cw_is_json, cw_read_json },
+	{ cw_is_coz, cw_read_coz },           { cw_is_csv, cw_read_csv },
 };
 
 static const struct format *recognise(const struct cw_stream *stream)

@@ -43,8 +43,9 @@ static bool read_root(struct cw_chrome *chrome, struct cw_scanner *scanner)
 					continue;
 				}
 				if (cw_scan_key_is(scanner, "causal")) {
-					cw_note_causal_profile(chrome->builder);
+					cw_read_rocprofsys_causal(chrome->builder, scanner);
 					is_trace = true;
+					continue;
 				}
 				cw_scan_skip(scanner);
 			}

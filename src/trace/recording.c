@@ -95,6 +95,7 @@ static void close_recording(struct cw_input *input)
 		cw_vec_free(&file->stacks);
 		cw_vec_free(&file->strings);
 		cw_vec_free(&file->sites);
+		cw_vec_free(&file->candidates);
 	}
 	cw_vec_free(&recording->files);
 	cw_vec_free(&recording->parts);

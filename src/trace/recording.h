@@ -35,6 +35,8 @@ struct cw_recording_file {
 	cw_u32_vec names, locations, stacks, shapes;
 	CW_VEC(const char *) strings;
 	CW_VEC(struct cw_site) sites;
+	uint32_t causal_run;
+	cw_u32_vec candidates; /* by slot */
 };
 
 struct cw_chunk_reader {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "trace/recording.h"
 #include "trace/recording_counts.h"
+#include "trace/recording_experiments.h"
 
 /* Ids count up without gaps, except where a chunk was lost. */
 #define MAX_LOST_IDS (UINT64_C(1) << 22)
@@ -334,6 +335,8 @@ bool cw_read_definitions(struct cw_trace *trace, struct cw_recording_file *file,
 		[CW_ENTRY_CODE_OBJECT] = read_code_object,
 		[CW_ENTRY_RANK] = read_rank,
 		[CW_ENTRY_FACT] = read_fact,
+		[CW_ENTRY_CANDIDATES] = cw_read_candidates,
+		[CW_ENTRY_EXPERIMENT] = cw_read_experiment,
 		[CW_ENTRY_COUNTED_FUNCTION] = cw_read_counted_function,
 		[CW_ENTRY_COUNTS] = cw_read_counts,
 	};

@@ -35,6 +35,9 @@ static void move_file(struct cw_trace *trace, struct cw_recording_file *file, ui
 		move_time(file, old_offset_ns, &trace->processes.items[slot->value].start_ns);
 		move_time(file, old_offset_ns, &trace->processes.items[slot->value].end_ns);
 	}
+	cw_vec_each(experiment, &trace->experiments.list)
+		if (experiment->run == file->causal_run)
+			move_time(file, old_offset_ns, &experiment->start_ns);
 	for (size_t position = 0; (slot = cw_map_next(&file->tracks, &position));) {
 		move_time(file, old_offset_ns, &trace->tracks.items[slot->value].start_ns);
 		move_time(file, old_offset_ns, &trace->tracks.items[slot->value].end_ns);

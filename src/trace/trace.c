@@ -88,6 +88,7 @@ void cw_trace_close(struct cw_trace *trace)
 	cw_counted_code_free(&trace->counted);
 	cw_vec_free(&trace->facts);
 	cw_vec_free(&trace->clocks);
+	cw_experiments_free(&trace->experiments);
 	cw_intern_free(&trace->shape_ids);
 	cw_map_free(&trace->device_ids);
 	cw_intern_free(&trace->strings);

@@ -12,6 +12,7 @@
 #include "base/intern.h"
 #include "trace/counted_code.h"
 #include "trace/events.h"
+#include "trace/experiments.h"
 #include "trace/team.h"
 
 struct cw_process {
@@ -165,6 +166,7 @@ struct cw_trace {
 	CW_VEC(struct cw_fact) facts;   /* from item 0 on */
 	CW_VEC(struct cw_clock) clocks; /* likewise */
 	struct cw_team *team;           /* that opened it; or NULL */
+	struct cw_experiments experiments;
 
 	struct cw_input *input;
 	FILE *copy; /* of an input that cannot be read twice; or NULL */

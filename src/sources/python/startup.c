@@ -37,9 +37,11 @@ void cw_python_note_start(void)
 static void start_tracer(void)
 {
 	const char *runtime = cw_environment_library();
-	size_t folder = strlen(runtime) - strlen(CW_RUNTIME_FILE);
+	size_t folder = strlen(runtime);
 	char text[PATH_MAX + sizeof(CW_PYTHON_TRACER_FILE)];
 
+	while (folder && runtime[folder - 1] != '/')
+		folder--;
 	stpcpy(mempcpy(text, runtime, CW_MIN(folder, PATH_MAX)), CW_PYTHON_TRACER_FILE);
 
 	void *library = dlopen(text, RTLD_NOW);

@@ -1,8 +1,8 @@
 /* The points that bound a region of interest. */
 #pragma once
 
-#include "analysis/pattern.h"
 #include "analysis/timeline_order.h"
+#include "base/pattern.h"
 
 enum cw_roi_kind { CW_ROI_NONE, CW_ROI_LINE, CW_ROI_TIME, CW_ROI_TEXT, CW_ROI_ID };
 

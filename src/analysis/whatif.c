@@ -1,6 +1,6 @@
 #include "analysis/whatif.h"
 
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 #include "base/text.h"
 
 /* Each candidate is a replay, and a program that polls makes millions of nodes. */

@@ -22,7 +22,8 @@ char *cw_help_spell_flag(const struct cw_setting *setting)
 	char letter[] = { '-', setting->letter, ',', ' ', 0 };
 
 	return cw_format("%s--%s%s%s", setting->letter ? letter : "", setting->name,
-	                 setting->value ? " " : "", setting->value ? setting->value : "");
+	                 cw_setting_needs_value(setting) ? " " : "",
+	                 setting->value ? setting->value : "");
 }
 
 static void print_wrapped(const char *text, size_t column, FILE *out)

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 
 static int choose_label(const char *list, uint32_t *label, struct cw_error *error)
 {

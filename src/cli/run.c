@@ -5,6 +5,7 @@
 #include "analysis/stack_quality.h"
 #include "cli/commands.h"
 #include "cli/events_option.h"
+#include "cli/function_options.h"
 #include "cli/input.h"
 #include "cli/install.h"
 #include "cli/python_options.h"
@@ -99,6 +100,7 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 		if (add_tool(*tool, &options->settings, error))
 			return -EINVAL;
 	if (cw_complete_python_options(settings, error) ||
+	    cw_complete_function_options(settings, error) ||
 	    (options->events && cw_choose_events(options->events, &options->settings, error)))
 		return -EINVAL;
 	return settings->capture ? choose_capture(settings->capture, &options->settings, error) : 0;

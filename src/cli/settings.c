@@ -105,12 +105,12 @@ static int split_words(struct cw_arguments *arguments, flag_vec *flags, struct c
 			                       ? "causeway "
 			                       : "",
 			               arguments->command_name);
-		} else if (!flag.text && flag.setting->value &&
+		} else if (!flag.text && cw_setting_needs_value(flag.setting) &&
 		           (!word[1] || !strcmp(word[1], "--"))) {
 			return cw_fail(error, "%s needs a value: %s", *word, flag.setting->value);
 		} else {
 			if (!flag.text)
-				flag.text = flag.setting->value ? *++word : "yes";
+				flag.text = cw_setting_needs_value(flag.setting) ? *++word : "yes";
 			if (flag.setting->takes_numbers)
 				take_numbers(&flag, &word);
 			cw_vec_push(flags, flag);

@@ -89,6 +89,13 @@ struct cw_setting {
 /* Ends with a NULL name. */
 extern const struct cw_setting cw_setting_table[];
 
+/* Whether its flag takes the next word. A value such as "[=X]" may be left out, and needs the "=".
+ */
+static inline bool cw_setting_needs_value(const struct cw_setting *setting)
+{
+	return setting->value && strncmp(setting->value, "[=", 2) != 0;
+}
+
 /* A new string: CAUSEWAY_ and the name in capitals. */
 char *cw_setting_variable(const struct cw_setting *setting);
 /* `where` begins the message on failure. */
@@ -113,3 +120,4 @@ cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_texts, cw_parse_choice,
 	cw_parse_duration, cw_parse_positive_duration, cw_parse_size, cw_parse_rate,
 	cw_parse_sources, cw_parse_ranks, cw_parse_bounds, cw_parse_limit;
 cw_value_parser cw_parse_percent_or_auto, cw_parse_diff_limit;
+cw_value_parser cw_parse_functions;

@@ -20,6 +20,7 @@
 const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/run.def"
 #include "cli/settings/coverage.def"
+#include "cli/settings/functions.def"
 #include "cli/settings/report.def"
 #include "cli/settings/timeline.def"
 #include "cli/settings/whatif.def"

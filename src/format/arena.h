@@ -13,6 +13,7 @@
 #include "base/cpu.h"
 #include "format/counters.h"
 #include "format/events.h"
+#include "format/plan.h"
 #include "format/python_settings.h"
 #include "format/vocabulary.h"
 
@@ -38,6 +39,7 @@ struct cw_run_settings {
 	uint64_t backlog_budget_bytes;
 	uint64_t capture_first, capture_last; /* instances, counted from 1 */
 	uint32_t sample_source;
+	uint32_t plan_kind; /* enum cw_plan_kind */
 	uint32_t recorder_pid;
 	int32_t script_pid; /* of a script that has started its own recorder; else 0 */
 	bool wall;

@@ -24,11 +24,15 @@ enum cw_request_kind {
 	CW_REQUEST_ARENA,
 	/* Ties an image to the pid that the kernel vouches for. May bring a descriptor to keep. */
 	CW_REQUEST_ANNOUNCE,
+	/* Brings a module's file. The reply holds its patch plan's size and a file with it; or 0.
+	 */
+	CW_REQUEST_PLAN,
 };
 
 struct cw_request {
 	char token[CW_TOKEN_CHARS];
 	uint32_t version, kind, image;
+	uint32_t module, is_executable; /* for a plan */
 };
 
 /* These are signal-safe and leave errno alone. */

@@ -3,6 +3,7 @@
 
 #include "base/vec.h"
 #include "format/arena.h"
+#include "patch/selection.h"
 
 struct cw_run_options {
 	char *const *command;
@@ -16,7 +17,9 @@ struct cw_run_options {
 	uint32_t dropped_plugins; /* a bit for each enum cw_plugin_id */
 	bool overwrite, paused, no_metrics, use_libomp;
 	const char *events;
-	bool is_for_script; /* our parent is the program */
+	struct cw_function_options functions;
+	struct cw_function_selection *function_selection; /* if anything is to be patched */
+	bool is_for_script;                               /* our parent is the program */
 	const char *python_label;
 	cw_text_vec python_patterns[CW_NR_PYTHON_PATTERN_LISTS];
 };

@@ -10,6 +10,7 @@
 #include "recorder/frequency.h"
 #include "recorder/gpu_metrics.h"
 #include "recorder/metrics.h"
+#include "recorder/plans.h"
 #include "recorder/server.h"
 #include "recorder/verdict.h"
 #include "recorder/wall.h"
@@ -276,6 +277,7 @@ void cw_recorder_run(const struct cw_session *session)
 			hear_launcher(&loop);
 		else if (reasons || now_ns >= wake_ns)
 			cw_drain(recorder);
+		cw_plans_answer(recorder);
 		if (now_ns >= loop.next_wall_ns)
 			poll_blocked_threads(&loop, now_ns);
 		if (now_ns >= loop.next_tick_ns)

@@ -79,6 +79,7 @@ struct cw_recorder {
 	cw_switch_history captures;
 	int nr_open_captures;
 	struct cw_map unwind_tables; /* for --wall, by module id */
+	struct cw_map plans;         /* likewise, each a cw_buf */
 	cw_buf scratch;
 };
 

@@ -17,6 +17,7 @@ struct cw_server {
 	size_t nr_slots;
 	int doorbell_fd;
 	struct cw_map announcements;
+	CW_VEC(struct cw_plan_request) plan_requests;
 };
 
 /* Writers have no descriptor, so they ring a futex. This thread makes that pollable. */
@@ -81,7 +82,7 @@ static void note_announcement(struct cw_server *server, int client, uint32_t ima
 	*announcement = (struct cw_announcement){ peer.pid, fd };
 }
 
-/* False if the client has yet to speak. Otherwise it is closed. */
+/* False if the client has yet to speak. Otherwise it is closed, or awaits a plan. */
 static bool serve(struct cw_server *server, int client)
 {
 	const struct cw_session *session = server->session;
@@ -94,6 +95,11 @@ static bool serve(struct cw_server *server, int client)
 		if (request.kind == CW_REQUEST_ARENA) {
 			cw_handshake_send(client, &session->arena.nr_pages,
 			                  sizeof(session->arena.nr_pages), session->arena_fd);
+		} else if (request.kind == CW_REQUEST_PLAN) {
+			cw_vec_push(&server->plan_requests,
+			            (struct cw_plan_request){ client, fd, request.module,
+			                                      request.is_executable });
+			return true;
 		} else {
 			note_announcement(server, client, request.image, fd);
 			fd = -1;
@@ -163,5 +169,16 @@ bool cw_server_take_announcement(struct cw_server *server, uint32_t image,
 		return false;
 	*announcement = *found;
 	free(found);
+	return true;
+}
+
+bool cw_server_take_plan_request(struct cw_server *server, struct cw_plan_request *request)
+{
+	struct cw_plan_request *waiting = server->plan_requests.items;
+
+	if (!server->plan_requests.count)
+		return false;
+	*request = *waiting;
+	memmove(waiting, waiting + 1, --server->plan_requests.count * sizeof(*waiting));
 	return true;
 }

@@ -251,6 +251,20 @@ int cw_loaded_elf_protection(const struct link_map *map, uint64_t address)
 	return protection;
 }
 
+struct cw_address_range cw_loaded_elf_segment(const struct link_map *map, uint64_t address)
+{
+	size_t count = 0;
+	const Elf64_Phdr *headers = program_headers(map, &count);
+
+	for (size_t i = 0; headers && i < count; i++) {
+		uint64_t start = map->l_addr + headers[i].p_vaddr;
+
+		if (headers[i].p_type == PT_LOAD && address - start < headers[i].p_memsz)
+			return (struct cw_address_range){ start, start + headers[i].p_memsz };
+	}
+	return (struct cw_address_range){ 0 };
+}
+
 bool cw_loaded_elf_write(const struct link_map *map, void **slot, void *value)
 {
 	uint64_t page = (uintptr_t)slot & PAGE_MASK;

@@ -18,6 +18,8 @@ uint64_t cw_loaded_elf_value(const struct link_map *map, int64_t tag);
 const void *cw_loaded_elf_table(const struct link_map *map, int64_t tag);
 /* The PROT_ flags that an address has once the object is relocated; 0 if it is not the object's. */
 int cw_loaded_elf_protection(const struct link_map *map, uint64_t address);
+/* The loaded segment that has the address; zeroes if none has. */
+struct cw_address_range cw_loaded_elf_segment(const struct link_map *map, uint64_t address);
 /* Even where it is sealed. False if that is forbidden. */
 bool cw_loaded_elf_write(const struct link_map *map, void **slot, void *value);
 /* Whether the object has a constant that ends so. */

@@ -5,6 +5,7 @@
 
 #include "runtime/loaded_elf.h"
 #include "runtime/lock.h"
+#include "runtime/new_code.h"
 #include "runtime/newer_libc.h"
 #include "runtime/real.h"
 #include "runtime/source.h"
@@ -180,6 +181,13 @@ enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tab
 
 	if (pc - loader_entry < LOADER_ENTRY_BYTES || pc + 1 == context_entry)
 		return CW_TABLES_ROOT;
+
+	const struct cw_new_code *code = module ? NULL : cw_new_code_find(pc);
+
+	if (code) {
+		*tables = cw_new_code_tables(code);
+		return CW_TABLES_FOUND;
+	}
 	if (!module || !is_loaded(module))
 		module = discover(pc);
 	if (!module)
@@ -201,6 +209,8 @@ void cw_modules_resolve(uint64_t *frames, size_t count)
 		pc += pc + 1 == context_entry;
 		if (!module || !contains(module, pc))
 			module = find_known(pc);
+		if (!module)
+			module = find_known(pc = cw_new_code_origin(pc));
 		frames[i] = module ? cw_frame_in_module(module->id, (uint32_t)(pc - module->bias))
 		                   : pc & ~CW_FRAME_IN_MODULE;
 	}
@@ -216,6 +226,20 @@ struct cw_address_range cw_modules_code_around(uint64_t pc)
 	cw_mask_change(SIG_SETMASK, mask);
 	return module ? (struct cw_address_range){ module->start, module->end }
 	              : (struct cw_address_range){ 0 };
+}
+
+uint32_t cw_modules_id_at(uint64_t pc)
+{
+	cw_mask mask = cw_lock(&cw_runtime.process->definitions_lock);
+
+	forget_unloaded();
+	if (!find_known(pc))
+		add_all(false);
+
+	const struct module *module = find_known(pc);
+
+	cw_unlock(&cw_runtime.process->definitions_lock, mask);
+	return module ? module->id : 0;
 }
 
 /* Where a function started by makecontext() returns to. */

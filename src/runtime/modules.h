@@ -18,3 +18,5 @@ enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tab
 void cw_modules_resolve(uint64_t *frames, size_t count);
 /* The code of the module that has this address; zeroes if none has. */
 struct cw_address_range cw_modules_code_around(uint64_t pc);
+/* The id of the module that has this address, or 0. At start-up, or with the loader's lock. */
+uint32_t cw_modules_id_at(uint64_t pc);

@@ -10,6 +10,7 @@
 #include "runtime/environment.h"
 #include "runtime/lifecycle.h"
 #include "runtime/modules.h"
+#include "runtime/patcher.h"
 #include "runtime/real.h"
 #include "runtime/source.h"
 #include "runtime/stream.h"
@@ -90,6 +91,7 @@ static void attach(char *const *argv, char *const *envp)
 	cw_modules_setup();
 	cw_fork_setup();
 	cw_exit_setup();
+	cw_patcher_setup();
 	cw_arena_ring(&cw_runtime.arena);
 }
 

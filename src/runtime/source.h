@@ -21,7 +21,7 @@ struct cw_source {
 	void (*module_gone)(struct cw_address_range code);
 };
 
-#define CW_NR_SOURCES 8u
+#define CW_NR_SOURCES 9u
 
 extern const struct cw_source *const cw_sources[CW_NR_SOURCES];
 

@@ -2,6 +2,7 @@
 #include "runtime/source.h"
 
 #include "runtime/counters.h"
+#include "runtime/patcher.h"
 #include "sources/events/events.h"
 #include "sources/kokkos/old_versions.h"
 #include "sources/mpi/mpi_source.h"
@@ -11,6 +12,11 @@
 #include "sources/sampler/sampler.h"
 
 const struct cw_source *const cw_sources[CW_NR_SOURCES] = {
-	&cw_sampler_source, &cw_python_source, &cw_events_source,        &cw_old_kokkos_source,
-	&cw_openmp_source,  &cw_mpi_source,    &cw_opencl_loader_source, &cw_counters_source,
+	&cw_sampler_source,       &cw_python_source,   &cw_events_source,
+	&cw_old_kokkos_source,    &cw_openmp_source,   &cw_mpi_source,
+	&cw_opencl_loader_source, &cw_counters_source, &cw_patcher_source,
+};
+
+const struct cw_plan_client *const cw_plan_clients[CW_NR_PLAN_KINDS] = {
+	[CW_PLAN_NONE] = NULL,
 };

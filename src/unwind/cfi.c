@@ -8,7 +8,7 @@
 
 /* A function's entry (FDE), with what it takes from its common entry (CIE). */
 struct entry {
-	uint64_t start, code_unit;
+	uint64_t start, end, code_unit;
 	int64_t data_unit;
 	uint8_t address_encoding;
 	bool has_augmentation, is_signal_frame;
@@ -58,8 +58,11 @@ static uint64_t read_number(struct cw_cursor *in, uint8_t encoding)
 	}
 }
 
-/* Searches .eh_frame_hdr's table. Gives the start and the entry as offsets from the header. */
-static bool search(const struct cw_eh_frame *tables, uint64_t pc, int32_t found[2])
+/*
+ * Searches .eh_frame_hdr's table for the last function that starts at or before `pc`, or for the
+ * one after that. Gives the start and the entry as offsets from the header.
+ */
+static bool search(const struct cw_eh_frame *tables, uint64_t pc, bool wants_next, int32_t found[2])
 {
 	struct cw_cursor in = cursor_at(tables, tables->hdr, 0);
 	uint64_t version = cw_read_fixed(&in, 1);
@@ -70,7 +73,7 @@ static bool search(const struct cw_eh_frame *tables, uint64_t pc, int32_t found[
 		return false;
 	read_number(&in, pointer_encoding);
 
-	uint64_t first = 0, count = read_number(&in, count_encoding);
+	uint64_t first = 0, count = read_number(&in, count_encoding), total = count;
 	int64_t wanted = (int64_t)(pc - tables->hdr_address);
 
 	if (!count || count > cw_cursor_left(&in) / 8)
@@ -83,14 +86,19 @@ static bool search(const struct cw_eh_frame *tables, uint64_t pc, int32_t found[
 		count -= half;
 	}
 	memcpy(found, in.at + first * 8, 8);
-	return found[0] <= wanted;
+	if (!wants_next || found[0] > wanted)
+		return wants_next || found[0] <= wanted;
+	if (++first < total)
+		memcpy(found, in.at + first * 8, 8);
+	return first < total;
 }
 
 uint64_t cw_cfi_function_start(const struct cw_eh_frame *tables, uint64_t pc)
 {
 	int32_t found[2];
 
-	return search(tables, pc, found) ? tables->hdr_address + (uint64_t)(int64_t)found[0] : 0;
+	return search(tables, pc, false, found) ? tables->hdr_address + (uint64_t)(int64_t)found[0]
+	                                        : 0;
 }
 
 static struct cw_cursor read_entry_body(struct cw_cursor in)
@@ -139,7 +147,7 @@ static bool find_entry(const struct cw_eh_frame *tables, uint64_t pc, struct ent
 {
 	int32_t found[2];
 
-	if (!search(tables, pc, found))
+	if (!search(tables, pc, false, found))
 		return false;
 
 	struct cw_cursor in = read_entry_body(cursor_at(tables, tables->hdr, found[1]));
@@ -151,12 +159,26 @@ static bool find_entry(const struct cw_eh_frame *tables, uint64_t pc, struct ent
 	    !read_common_entry(read_entry_body(cursor_at(tables, link, -distance)), entry))
 		return false;
 	read_number(&in, entry->address_encoding); /* the start, which the table gave */
-	if (pc - entry->start >= read_number(&in, entry->address_encoding))
+	entry->end = entry->start + read_number(&in, entry->address_encoding);
+	if (pc >= entry->end)
 		return false;
 	if (entry->has_augmentation)
 		cw_read_blob(&in);
 	entry->program = in;
 	return !in.failed;
+}
+
+bool cw_cfi_next_function(const struct cw_eh_frame *tables, uint64_t pc, uint64_t *start,
+                          uint64_t *end)
+{
+	struct entry entry;
+	int32_t found[2];
+
+	if (!search(tables, pc - 1, true, found))
+		return false;
+	*start = tables->hdr_address + (uint64_t)(int64_t)found[0];
+	*end = find_entry(tables, *start, &entry) ? entry.end : *start;
+	return *start >= pc;
 }
 
 static struct cw_recovery *recovery_of(struct machine *machine, uint64_t number)

@@ -41,5 +41,8 @@ struct cw_cfi_row {
 bool cw_cfi_find_row(const struct cw_eh_frame *tables, uint64_t pc, struct cw_cfi_row *row);
 /* The last function that starts at or before `pc`, or 0. Reads .eh_frame_hdr only. */
 uint64_t cw_cfi_function_start(const struct cw_eh_frame *tables, uint64_t pc);
+/* The first function that starts at or after `pc`. False if there is none. */
+bool cw_cfi_next_function(const struct cw_eh_frame *tables, uint64_t pc, uint64_t *start,
+                          uint64_t *end);
 /* The row of a function that keeps a frame pointer: the guess for code without tables. */
 void cw_cfi_frame_pointer_row(struct cw_cfi_row *row);

@@ -26,7 +26,7 @@ add_custom_command(TARGET causeway POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink causeway ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt)
 install(PROGRAMS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rpt DESTINATION bin)
 
-# timer_create() is in librt before glibc 2.34.
+# timer_create() is in librt before glibc 2.34. Only dlsym() asks for it, so the linker cannot tell.
 find_library(RT_LIBRARY NAMES librt.so)
 
 # What is preloaded into the program. It needs libc alone.
@@ -45,7 +45,7 @@ function(causeway_runtime_properties name)
   set(map ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
   configure_file(runtime/exports.map ${map} @ONLY)
   target_link_libraries(${name} PRIVATE cw_format cw_unwind Threads::Threads ${CMAKE_DL_LIBS}
-    $<$<BOOL:${RT_LIBRARY}>:${RT_LIBRARY}>)
+    "$<$<BOOL:${RT_LIBRARY}>:-Wl,--no-as-needed;${RT_LIBRARY};-Wl,--as-needed>")
   # The thread wrappers rely on tail calls, and fortified headers rename what we interpose.
   target_compile_options(${name} PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
   # Bound at once, since lazy binding in a signal handler takes much stack.

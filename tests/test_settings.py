@@ -117,7 +117,7 @@ def test_the_runtime_needs_libc_alone_and_exports_what_it_lists():
     runtime = BUILD / "lib" / "libcauseway-runtime.so"
     dynamic = subprocess.check_output(["readelf", "-dW", runtime], text=True)
     needed = {line.split("[")[1].split(".")[0] for line in dynamic.splitlines() if "NEEDED" in line}
-    assert needed <= {"libc", "libdl", "libpthread", "ld-linux-x86-64"}
+    assert needed <= {"libc", "libdl", "libpthread", "librt", "ld-linux-x86-64"}
     # A sanitizer or the program may have its own of any of these.
     forbidden = ("malloc", "calloc", "free", "memcpy", "memmove", "memset", "strcmp", "strlen")
     imported = subprocess.check_output(["nm", "-Du", runtime], text=True)

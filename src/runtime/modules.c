@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/auxv.h>
 
+#include "base/clock.h"
 #include "runtime/loaded_elf.h"
 #include "runtime/lock.h"
 #include "runtime/new_code.h"
@@ -15,6 +16,8 @@
 #define NR_HINTS 256u
 #define MAX_LINK_MAPS 65536u
 #define LOCK_ATTEMPTS 20000u
+/* Before glibc 2.35 each address of a JIT's costs a search of all modules, so those are spaced. */
+#define SEARCH_PAUSE_NS (20 * CW_NS_PER_MS)
 /* The loader's entry point, which has no unwind tables, is this long at most. */
 #define LOADER_ENTRY_BYTES 96u
 
@@ -34,6 +37,7 @@ _Atomic uint64_t cw_modules_nr_unloads;
 static struct module *_Atomic modules;
 static struct module *_Atomic hints[NR_HINTS];
 static uint64_t loader_entry, context_entry;
+static _Atomic uint64_t failed_search_ns;
 
 static bool contains(const struct module *module, uint64_t pc)
 {
@@ -133,46 +137,62 @@ static void add(const struct link_map *map, bool is_permanent)
 	                path);
 }
 
-static void add_all(bool is_permanent)
+/*
+ * Touches no module's own pages, since another thread may be unmapping them. Linkers put the
+ * dynamic section after the code.
+ */
+static const struct link_map *search_loaders_list(uint64_t pc)
 {
 	const struct link_map *map = _r_debug.r_map;
 
 	for (size_t i = 0; i < MAX_LINK_MAPS && cw_probe_range((uintptr_t)map, sizeof(*map)); i++) {
-		add(map, is_permanent);
+		if (map->l_addr && pc >= map->l_addr && pc < (uintptr_t)map->l_ld)
+			return map;
 		map = map->l_next;
 	}
+	return NULL;
 }
 
-/* False if the loader is sure that no module has this address. It may also say which does. */
-static bool ask_loader(uint64_t pc, const struct link_map **map)
+/* NULL if no module has this address. */
+static const struct link_map *ask_loader(uint64_t pc)
 {
-	struct dl_find_object found = { 0 };
+	struct dl_find_object found;
 
-	if (_dl_find_object && _dl_find_object((void *)pc, &found))
-		return false;
-	*map = found.dlfo_link_map;
-	return true;
+	if (!_dl_find_object)
+		return search_loaders_list(pc);
+	return _dl_find_object((void *)pc, &found) ? NULL : found.dlfo_link_map;
 }
 
 static struct module *discover(uint64_t pc)
 {
 	_Atomic uint32_t *lock = &cw_runtime.process->definitions_lock;
-	const struct link_map *map;
+	const struct link_map *map = ask_loader(pc);
 
-	if (!ask_loader(pc, &map))
+	if (!map)
 		return NULL;
 	for (unsigned attempts = 1; *lock || !cw_lock_try(lock); attempts++)
 		if (attempts == LOCK_ATTEMPTS)
 			return NULL;
 	forget_unloaded();
-	if (map)
-		add(map, false);
-	else
-		add_all(false);
+	add(map, false);
 	cw_lock_release(lock);
 	/* The recorder should open the file before the program can delete it. */
 	cw_arena_ring(&cw_runtime.arena);
 	return find_known(pc);
+}
+
+static struct module *discover_sparingly(uint64_t pc)
+{
+	if (_dl_find_object)
+		return discover(pc);
+	if (cw_monotonic_ns() - failed_search_ns < SEARCH_PAUSE_NS)
+		return NULL;
+
+	struct module *module = discover(pc);
+
+	if (!module)
+		failed_search_ns = cw_monotonic_ns();
+	return module;
 }
 
 enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tables)
@@ -189,7 +209,7 @@ enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tab
 		return CW_TABLES_FOUND;
 	}
 	if (!module || !is_loaded(module))
-		module = discover(pc);
+		module = discover_sparingly(pc);
 	if (!module)
 		return CW_TABLES_NO_MODULE;
 	*tables = module->tables;
@@ -233,8 +253,11 @@ uint32_t cw_modules_id_at(uint64_t pc)
 	cw_mask mask = cw_lock(&cw_runtime.process->definitions_lock);
 
 	forget_unloaded();
-	if (!find_known(pc))
-		add_all(false);
+
+	const struct link_map *map = find_known(pc) ? NULL : search_loaders_list(pc);
+
+	if (map)
+		add(map, false);
 
 	const struct module *module = find_known(pc);
 
@@ -262,7 +285,8 @@ void cw_modules_setup(void)
 	if (loader)
 		loader_entry = (uintptr_t)loader + loader->e_entry;
 	context_entry = find_context_entry();
-	add_all(true);
+	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+		add(map, true);
 	cw_unlock(&cw_runtime.process->definitions_lock, mask);
 }
 

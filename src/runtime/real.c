@@ -19,11 +19,22 @@ static void *find_in_libc(const char *name, const char *version)
 	return function ? function : dlsym(RTLD_NEXT, name);
 }
 
+/* Before glibc 2.36, dlsym(RTLD_NEXT) gives a function's oldest version, whose ABI may differ. */
+static void *newest(void *found, const char *name, const char *version)
+{
+	return found == dlvsym(RTLD_NEXT, name, CW_CPU_FIRST_GLIBC) ? find_in_libc(name, version)
+	                                                            : found;
+}
+
 /* All at once, since a signal handler or a vfork child could not call dlsym() later. */
 void cw_real_resolve(void)
 {
 #define RESOLVE(name) cw_real.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)
 	CW_REAL_FUNCTIONS(RESOLVE);
+#define RENEW(name, version) cw_real.name = newest(cw_real.name, #name, version)
+	RENEW(posix_spawn, "GLIBC_2.15");
+	RENEW(posix_spawnp, "GLIBC_2.15");
+	RENEW(timer_create, "GLIBC_2.3.3");
 	cw_libc.clock_gettime =
 		(__typeof__(clock_gettime) *)find_in_libc("clock_gettime", "GLIBC_2.17");
 	cw_libc.makecontext =

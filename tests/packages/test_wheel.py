@@ -12,7 +12,13 @@ from roots import inside, needs_root, slowly
 from support import Causeway
 
 # These use what glibc 2.28 lacks, or the system's Python.
-NOT_FOR_OLD_GLIBC = {"bare_forks", "worker_processes", "async_pipeline"}
+NOT_FOR_OLD_GLIBC = {
+    "bare_forks",
+    "eintr_waits",
+    "tiny_stacks",
+    "worker_processes",
+    "async_pipeline",
+}
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +99,7 @@ def old_system(tmp_path_factory, workshop, conda, sysroot, wheel):
     (root / "usr" / "lib64").symlink_to(conda / "lib")
     (root / "usr" / "bin").symlink_to(conda / "bin")
     (root / "bin").symlink_to(conda / "bin")
+    (conda / "bin" / "sh").symlink_to("bash")
     behind = inside(root, workshop)
     python = [*behind, conda / "bin" / "python"]
     asked = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))"

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
 {
 	struct signalfd_siginfo info;
 	unsigned long every = ~0ul;
-	sigset_t all, pending;
+	sigset_t all, pending = { 0 };
 	pthread_t thread;
 	pid_t child;
 	int number;

@@ -6,6 +6,7 @@
 /* A flaw is noted from this share of the samples on, and never for just a few. */
 #define NOTEWORTHY_PERCENT 5u
 #define NOTEWORTHY_SAMPLES 20u
+#define JAVA_FLAGS "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer"
 
 struct cw_stack_quality cw_stack_quality(const struct cw_trace *trace, const struct cw_group *group)
 {
@@ -76,10 +77,12 @@ void cw_note_poor_stacks(struct cw_trace *trace, const struct cw_group *group)
 			nameless[function->module] += slot->value;
 	}
 	if ((percent = noteworthy(nameless[0], group)))
-		cw_trace_problem(trace, false,
-		                 "%u%% of the samples are in code that no file holds, such as a "
-		                 "JIT's, and show as [unknown]",
-		                 percent);
+		cw_trace_problem(
+			trace, false,
+			"%u%% of the samples are in code that no file holds, such as a "
+			"JIT's, and show as [unknown]. Have it write /tmp/perf-PID.map, as do "
+			"node --perf-basic-prof and java " JAVA_FLAGS,
+			percent);
 	note_missing_symbols(trace, group, nameless);
 	if ((percent = noteworthy(cw_stack_quality(trace, group).nr_truncated, group)))
 		cw_trace_problem(trace, false,

@@ -13,6 +13,8 @@
 #define MAX_PROBLEMS 200u
 #define DELETED " (deleted)"
 #define CHUNK_BYTES (4u << 20)
+/* With a location's id, a frame. No Python frame of the runtime's gets this far. */
+#define BARE_FRAME CW_FRAME_IN_PYTHON
 
 static uint32_t name_id(struct cw_catalog *catalog, uint32_t category, const char *text,
                         uint32_t location)
@@ -174,15 +176,10 @@ struct cw_module_file *cw_catalog_source_file(struct cw_catalog *catalog, const 
 	              : catalog->modules.items[id - 1];
 }
 
-static uint32_t location_id(struct cw_catalog *catalog, uint64_t frame)
+static uint32_t add_location(struct cw_catalog *catalog, uint64_t frame, uint64_t address)
 {
-	uint32_t id = (uint32_t)cw_map_get(&catalog->locations, frame),
-		 module = cw_frame_module(frame);
-	uint64_t address = module ? (uint32_t)frame : frame;
+	uint32_t id = (uint32_t)catalog->locations.count + 1, module = cw_frame_module(frame);
 
-	if (id)
-		return id;
-	id = (uint32_t)catalog->locations.count + 1;
 	cw_map_put(&catalog->locations, frame, id);
 	if (!catalog->new_locations.count)
 		cw_buf_varint(&catalog->new_locations, id);
@@ -194,11 +191,31 @@ static uint32_t location_id(struct cw_catalog *catalog, uint64_t frame)
 	return id;
 }
 
+static uint32_t location_id(struct cw_catalog *catalog, uint64_t frame)
+{
+	uint32_t id = (uint32_t)cw_map_get(&catalog->locations, frame);
+
+	return id ? id
+	          : add_location(catalog, frame, cw_frame_module(frame) ? (uint32_t)frame : frame);
+}
+
+uint64_t cw_catalog_bare_frame(struct cw_catalog *catalog, uint64_t address)
+{
+	uint64_t frame = BARE_FRAME | (catalog->locations.count + 1);
+
+	add_location(catalog, frame, address);
+	return frame;
+}
+
 void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const char *function,
                            uint32_t line)
 {
+	static struct cw_module_file no_file;
+	uint32_t module = cw_frame_module(frame);
+
 	cw_symbolizer_dictate(catalog->symbolizer, location_id(catalog, frame),
-	                      catalog->modules.items[cw_frame_module(frame) - 1], function, line);
+	                      module ? catalog->modules.items[module - 1] : &no_file, function,
+	                      line);
 }
 
 uint32_t cw_catalog_site_name(struct cw_catalog *catalog, uint32_t category, const char *event,

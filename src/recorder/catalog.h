@@ -40,6 +40,8 @@ uint32_t cw_catalog_shape(struct cw_catalog *catalog, const struct cw_shape *sha
 struct cw_module_file *cw_catalog_module(struct cw_catalog *catalog,
                                          const struct cw_record_module *record, const char *path,
                                          int pid);
+/* A new frame for an address outside every module. cw_catalog_name_frame() may name it. */
+uint64_t cw_catalog_bare_frame(struct cw_catalog *catalog, uint64_t address);
 /* A module that is no object file, and whose frames are named by cw_catalog_name_frame(). */
 struct cw_module_file *cw_catalog_source_file(struct cw_catalog *catalog, const char *path);
 void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const char *function,

@@ -1,6 +1,7 @@
 /* The records of a thread's streams. */
 #include "recorder/call_tracks.h"
 #include "recorder/devices.h"
+#include "recorder/jit.h"
 #include "recorder/values.h"
 
 /* The end of a range may be read before its beginning, since another thread may write it. */
@@ -32,22 +33,29 @@ uint64_t cw_catalog_frame(const struct cw_recorder *recorder, uint64_t frame)
 
 	if (cw_frame_is_python(frame))
 		return cw_map_get(&recorder->python_frames, frame);
-	return module ? cw_frame_in_module(module, (uint32_t)frame) : frame & ~CW_FRAME_IN_MODULE;
+	return module ? cw_frame_in_module(module, (uint32_t)frame)
+	              : frame & ~(CW_FRAME_IN_MODULE | CW_FRAME_IN_PYTHON);
 }
 
 /* Successive samples share most of their frames, so only the rest is looked up. */
 static uint32_t intern_stack(struct cw_recorder *recorder, struct cw_task_thread *thread,
                              const uint64_t *frames, size_t count)
 {
+	uint64_t jit_generation = cw_jit_update(recorder, thread->image);
 	uint32_t stack = 0;
 
+	if (thread->jit_generation != jit_generation)
+		thread->last_stack.count = 0;
+	thread->jit_generation = jit_generation;
 	for (size_t depth = 0; depth < count; depth++) {
 		uint64_t frame = frames[count - 1 - depth];
 
 		if (depth >= thread->last_stack.count ||
 		    thread->last_stack.items[depth].frame != frame) {
+			uint64_t known = cw_catalog_frame(recorder, frame);
+
 			stack = cw_catalog_stack(&recorder->catalog, stack,
-			                         cw_catalog_frame(recorder, frame));
+			                         cw_jit_frame(recorder, thread->image, known));
 			thread->last_stack.count = depth;
 			cw_vec_push(&thread->last_stack, (struct cw_known_frame){ frame, stack });
 		}

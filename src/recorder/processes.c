@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "binary/program.h"
 #include "recorder/decode.h"
+#include "recorder/jit.h"
 #include "recorder/metrics.h"
 #include "recorder/reconcile.h"
 
@@ -111,6 +112,7 @@ static void retire_image(struct cw_recorder *recorder, struct cw_task_image *ima
 	while (image->threads.count)
 		cw_thread_retire(recorder, *cw_vec_last(&image->threads));
 	cw_close_ranges(recorder, image);
+	cw_jit_finish(recorder, image);
 	cw_counts_release_sheets(recorder, image->id);
 	if (image->holds_events)
 		cw_catalog_problem(

@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "base/file.h"
+#include "recorder/jit.h"
 #include "recorder/python_sites.h"
 #include "unwind/guess.h"
 #include "unwind/python_stack.h"
@@ -190,9 +191,9 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 		const struct cw_mapping *mapping = find_mapping(remote->image, pc);
 
 		stack_pointers[count] = registers.value[CW_REG_SP];
-		frames[count++] = pc & ~CW_FRAME_IN_MODULE;
+		frames[count++] = pc & ~(CW_FRAME_IN_MODULE | CW_FRAME_IN_PYTHON);
 		if (!mapping || !find_row(remote, mapping, pc, &row))
-			cw_cfi_frame_pointer_row(&row);
+			cw_guess_row(&remote->memory, registers.value[CW_REG_PC], &row);
 		if (!(registers.known >> CW_REG_FP & 1) &&
 		    !cw_unwind_cfa(&row, &registers, &remote->memory, &cfa))
 			cw_guess_frame_pointer(&row, &registers, &remote->memory, is_code);
@@ -232,6 +233,8 @@ int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *t
 		if (mapping)
 			frames[i] = cw_frame_in_module(mapping->file->id,
 			                               (uint32_t)(frames[i] - mapping->bias));
+		else
+			frames[i] = cw_jit_frame(recorder, thread->image, frames[i]);
 	}
 	return (int)count;
 }

@@ -67,6 +67,7 @@ struct cw_task_thread {
 	struct cw_map call_tracks; /* by task, or 0 for its own */
 	struct cw_sample_encoder samples;
 	CW_VEC(struct cw_known_frame) last_stack; /* root first */
+	uint64_t jit_generation;                  /* for which that holds */
 	uint32_t last_kernel_stack;
 	cw_u32_vec call_stacks; /* by slot */
 	struct cw_blocked_time blocked;
@@ -85,6 +86,7 @@ struct cw_task_image {
 	struct cw_record_python python;      /* zeroes if it runs none */
 	CW_VEC(struct cw_task_agent) agents; /* by id */
 	struct cw_map half_ranges;           /* by id: those of which only one end has come */
+	struct cw_jit *jit; /* NULL until an address outside every module is seen */
 };
 
 #define CW_MAX_METRICS 12

@@ -11,6 +11,8 @@
 #define MAX_LOST_IDS (UINT64_C(1) << 22)
 #define MAX_INLINE_DEPTH 1024u
 #define MAX_BUILD_ID_BYTES 64u
+/* For code that has a name but no file. */
+#define JIT_MODULE "[jit]"
 
 static bool is_next_id(const struct cw_recording_file *file, size_t count, uint64_t id)
 {
@@ -262,6 +264,10 @@ static bool read_symbol(struct cw_trace *trace, struct cw_recording_file *file,
 {
 	uint32_t id = cw_recording_id(&file->locations, cw_read_varint(in));
 	struct cw_location *location = &trace->locations.items[id];
+
+	if (id && !location->module)
+		location->module = cw_trace_module(trace, JIT_MODULE, "");
+
 	struct cw_function function = { .module = location->module,
 		                        .lacks_symbol = !cw_read_varint(in) };
 	uint64_t count = cw_read_varint(in);

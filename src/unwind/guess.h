@@ -1,4 +1,4 @@
-/* Recovers a frame pointer that is not known, from the stack and the code. */
+/* Recovers what no table tells, from the stack and the code. */
 #pragma once
 
 #include "unwind/step.h"
@@ -11,3 +11,10 @@
 bool cw_guess_frame_pointer(const struct cw_cfi_row *row, struct cw_registers *registers,
                             struct cw_memory *memory,
                             bool (*is_code)(struct cw_memory *memory, uint64_t address));
+/*
+ * For code without tables that goes on at `next`: how far above sp the frame ends, if the
+ * instructions there show that it has no frame pointer. Otherwise 0.
+ */
+uint64_t cw_guess_frame_bytes(struct cw_memory *memory, uint64_t next);
+/* The row for such code: by its frame pointer, unless the above says better. */
+void cw_guess_row(struct cw_memory *memory, uint64_t next, struct cw_cfi_row *row);

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "unwind/guess.h"
 #include "unwind/probe.h"
 #include "unwind/rule.h"
 #include "unwind/step.h"
@@ -165,7 +166,7 @@ static enum cw_unwind_result leave_generally(struct walk *walk, struct position 
 
 		if (walk->walker->find_tables(pc, &tables) != CW_TABLES_FOUND ||
 		    !cw_cfi_find_row(&tables, pc, &row))
-			cw_cfi_frame_pointer_row(&row);
+			cw_guess_row(&walk->memory, registers->value[CW_REG_PC], &row);
 		if (cw_unwind_step(&row, registers, &walk->memory) != CW_UNWIND_CALLER)
 			return CW_UNWIND_FAILED;
 		walk->trailing_is_exact = row.is_signal_frame;
@@ -173,6 +174,15 @@ static enum cw_unwind_result leave_generally(struct walk *walk, struct position 
 	at->sp = registers->value[CW_REG_SP];
 	at->fp = registers->value[CW_REG_FP];
 	return arrive(at, registers->value[CW_REG_PC] + walk->trailing_is_exact);
+}
+
+static enum cw_unwind_result leave_by_guess(struct walk *walk, struct position *at, size_t depth)
+{
+	uint64_t frame_bytes = cw_guess_frame_bytes(&walk->memory, at->pc + (depth > 0));
+
+	if (frame_bytes)
+		return leave_frame(walk, at, at->sp + frame_bytes, 0);
+	return at->fp % 8 ? CW_UNWIND_FAILED : leave_frame(walk, at, at->fp + 16, 16);
 }
 
 static CW_COLD enum cw_unwind_result leave_unusual_frame(struct walk *walk, struct position *at,
@@ -189,9 +199,8 @@ static CW_COLD enum cw_unwind_result leave_unusual_frame(struct walk *walk, stru
 		return leave_signal_frame(walk, at);
 	case CW_RULE_NO_TABLES:
 		/* A guess may lead on, but never proves that the stack is whole. */
-		if (at->fp % 8 || leave_frame(walk, at, at->fp + 16, 16) != CW_UNWIND_CALLER)
-			return CW_UNWIND_FAILED;
-		return CW_UNWIND_CALLER;
+		return leave_by_guess(walk, at, depth) == CW_UNWIND_CALLER ? CW_UNWIND_CALLER
+		                                                           : CW_UNWIND_FAILED;
 	default:
 		return leave_generally(walk, at, depth);
 	}

@@ -15,8 +15,8 @@ def line_of(text):
     return next(number for number, line in enumerate(lines, 1) if text in line)
 
 
-def assert_fully_named(causeway):
-    report = causeway.report("--lines")
+def assert_fully_named(causeway, *flags):
+    report = causeway.report("--lines", *flags)
     for name in (RELAX, "holder", HELPER):
         assert report.total(name) == pytest.approx(150, rel=0.1)
     lines = {(row["name"], row["file"], row["line"]): row for row in report["samples"]["lines"]}
@@ -81,6 +81,21 @@ def test_a_stripped_binary_is_split_into_its_functions(causeway, names, program)
     assert report.total(f"names+{start:#x}") == pytest.approx(150, rel=0.1)
     assert report["samples"]["truncated"] == 0
     assert report.mentions("no symbols for the samples in names")
+
+
+@pytest.mark.parametrize("keep", [["--only-keep-debug"], []])
+def test_symbols_are_found_later_by_build_id(causeway, names, program, keep):
+    store = causeway.folder / "store" / "some" / "build"
+    store.mkdir(parents=True)
+    subprocess.run(["objcopy", *keep, names, store / "any name"], check=True)
+    subprocess.run(["strip", names], check=True)
+    shutil.copy(names, store.parent)
+    shutil.copy(program("names.cpp", "-O1", compiler="g++"), store / "names.debug")
+    assert causeway.profile(names).total("holder") == 0
+    report = assert_fully_named(causeway, "--debug-dir", "store")
+    assert not report.mentions("no symbols")
+    assert RELAX in causeway.export("folded", "--debug-dir", "store").read_text()
+    assert "cannot read nowhere" in causeway.refuses("report", "--debug-dir", "store:nowhere")
 
 
 def test_a_recording_needs_no_binary(unprivileged, names):

@@ -5,6 +5,7 @@
 #include "analysis/clocks.h"
 #include "cli/terminal.h"
 #include "import/import.h"
+#include "import/late_symbols.h"
 #include "trace/recording.h"
 
 #define MAX_WARNINGS 3u
@@ -17,6 +18,9 @@ static int finish_opening(struct cw_opened_input *input, int result,
 	input->selection = (struct cw_selection){ 0 };
 	if (cw_team_leads(trace->team))
 		cw_terminal_show_progress(trace);
+	/* A run has looked there already. */
+	if (!result && settings->run.debug_folders && !settings->run.command)
+		result = cw_find_late_symbols(trace, settings->run.debug_folders, error);
 	if (!result)
 		result = cw_clocks_align(trace, error);
 	if (!result)

@@ -56,6 +56,15 @@ const struct cw_command cw_commands[] = {
 	  "recording here is used.",
 	  "  causeway export app.cway -o trace.pftrace\n"
 	  "  causeway export app.cway --format folded -o - | flamegraph.pl > flame.svg\n" },
+	{ "ctl", CW_COMMAND_CTL, cw_command_ctl, " REC start|stop|snapshot|stacks",
+	  "Steer a run from outside, or print its stacks now",
+	  "Steers a run of yours on this host. start and stop switch recording on and off.\n"
+	  "snapshot saves what has been recorded so far as a finished recording, and prints\n"
+	  "its name. stacks prints every thread's stack now. The program is not stopped.",
+	  "  causeway run --paused -o server.cway -- ./server &\n"
+	  "  causeway ctl server.cway start\n"
+	  "  causeway ctl server.cway snapshot -o incident.cway\n"
+	  "  causeway ctl job.cway stacks --rank 3\n" },
 	{ "doctor", CW_COMMAND_DOCTOR, cw_command_doctor, "", "Check what works on this machine",
 	  "Says what works on this machine, and how to get the rest. The exit status is 1\n"
 	  "if something is broken.",

@@ -91,6 +91,9 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	options->settings.all_gpu_calls = settings->gpu_calls;
 	if (dropped & CW_SOURCE_SAMPLER)
 		options->settings.period_ns = 0;
+	if (options->max_bytes && (options->keep.ns || options->keep.bytes))
+		return cw_fail(error, "--max-size keeps the start of a run and --keep-last its "
+		                      "end: give --keep-last a size instead");
 	if (options->settings.wall && !options->settings.period_ns)
 		return cw_fail(error, "--wall needs sampling, which is off");
 	if (!settings->max_counters || settings->max_counters > CW_MAX_MAX_COUNTERS)

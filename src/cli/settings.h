@@ -121,3 +121,4 @@ cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_texts, cw_parse_choice,
 	cw_parse_sources, cw_parse_ranks, cw_parse_bounds, cw_parse_limit;
 cw_value_parser cw_parse_percent_or_auto, cw_parse_diff_limit;
 cw_value_parser cw_parse_functions;
+cw_value_parser cw_parse_keep;

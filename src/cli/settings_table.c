@@ -23,10 +23,11 @@ const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/functions.def"
 #include "cli/settings/report.def"
 #include "cli/settings/timeline.def"
+#include "cli/settings/ctl.def"
 #include "cli/settings/whatif.def"
 #include "cli/settings/diff.def"
 
-	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF | COVERAGE | DIFF | QUERY, cw_parse_switch,
+	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF | COVERAGE | DIFF | QUERY | CTL, cw_parse_switch,
 	  FIELD(json), NULL,
 	  "Print JSON instead of text.", .is_flag_only = true },
 
@@ -45,7 +46,7 @@ const struct cw_setting cw_setting_table[] = {
 	{ "region", 0, "NAME[:N-M]", READERS, cw_parse_text, FIELD(selection.region), NULL,
 	  "Keep what starts during that region, or during its Nth to Mth instances.",
 	  .is_flag_only = true },
-	{ "rank", 0, "LIST", READERS, cw_parse_ranks, FIELD(selection.ranks), NULL,
+	{ "rank", 0, "LIST", READERS | CTL, cw_parse_ranks, FIELD(selection.ranks), NULL,
 	  "Keep these ranks, such as 0,4-7.", .is_flag_only = true },
 
 	{ "selftest", 0, NULL, DOCTOR, cw_parse_switch, FIELD(selftest), NULL,

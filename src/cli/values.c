@@ -8,6 +8,7 @@
 
 #define MAX_RATE_HZ 10000
 #define MIN_SIZE_BYTES 4096u
+#define MIN_KEPT_BYTES 64000u
 #define MAX_QUANTITY 1e18
 
 struct unit {
@@ -130,6 +131,24 @@ int cw_parse_size(const struct cw_setting *setting, const char *text, void *fiel
 	if (!parse_quantity(text, units, &bytes) || bytes < MIN_SIZE_BYTES)
 		return cw_fail(error, "a size of at least 4K, such as 500000, 64K or 2G");
 	*(uint64_t *)field = (uint64_t)bytes;
+	return 0;
+}
+
+/* A time or a size, by its unit. Each use of the option sets one of them. */
+int cw_parse_keep(const struct cw_setting *setting, const char *text, void *field,
+                  struct cw_error *error)
+{
+	struct cw_keep *keep = field;
+	uint64_t value = 0;
+
+	if (!cw_parse_duration(setting, text, &value, error) && value)
+		keep->ns = value;
+	else if (!cw_parse_size(setting, text, &value, error) && value >= MIN_KEPT_BYTES)
+		keep->bytes = value;
+	else
+		return cw_fail(
+			error,
+			"a time such as 30s or 5min, or a size of at least 64K, such as 100M");
 	return 0;
 }
 

@@ -204,6 +204,8 @@ void cw_report_json(const struct cw_report *report)
 	cw_json_close(&json, ']');
 	cw_json_uint(&json, "dropped_events", trace->nr_dropped);
 	cw_json_uint(&json, "wall_ns", profile->selection->wall_ns);
+	if (trace->kept_from_ns)
+		cw_json_uint(&json, "kept_from_ns", trace->kept_from_ns);
 	cw_json_text(&json, "command", trace->command);
 	write_sampling(&json, &trace->sampling);
 	write_processes(&json, profile->selection);

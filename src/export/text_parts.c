@@ -108,7 +108,10 @@ void cw_print_overview(const struct cw_report *report)
 	if (status > 128 && status <= 128 + SIGSYS)
 		cw_print(report, CW_WARNING, " (%s)", strsignal(status - 128));
 	fputc('\n', report->out);
-	if (selection->is_partial)
+	if (trace->kept_from_ns && selection->wall_ns == trace->wall_ns - trace->kept_from_ns)
+		cw_print(report, CW_PLAIN, "Showing the part that was kept: the last %s\n",
+		         cw_text_duration(selection->wall_ns).text);
+	else if (selection->is_partial)
 		cw_print(report, CW_PLAIN, "Showing only the chosen part: %s\n",
 		         cw_text_duration(selection->wall_ns).text);
 	if (!trace->is_imported)

@@ -31,6 +31,7 @@ enum cw_gate {
 	CW_GATE_WINDOW = 1,  /* before --delay or after --duration */
 	CW_GATE_CAPTURE = 2, /* set for good by --capture; see captures_open */
 	CW_GATE_FINISHED = 4,
+	CW_GATE_STOPPED = 8, /* by `causeway ctl stop` */
 };
 
 /* Fixed before the program starts. */
@@ -61,6 +62,7 @@ struct cw_control {
 	uint32_t version;
 	_Atomic uint32_t gate;
 	_Atomic int32_t captures_open;
+	_Atomic uint32_t nr_starts, nr_stack_requests; /* by `causeway ctl` */
 	struct cw_run_settings settings;
 
 	/* Robust, and held by the recorder: the kernel marks it when that dies. */

@@ -9,11 +9,17 @@
 
 #include "base/compiler.h"
 
-/* Its value is the socket's name, the token, and '1' or '0' for paused or not. */
+/* Its value is the socket's name, the token, and an enum cw_inherited_pause. */
 #define CW_RUN_VARIABLE "CAUSEWAY_RUN"
 #define CW_SOCKET_NAME_CHARS 16u
 #define CW_TOKEN_CHARS 32u
 #define CW_RUN_VALUE_CHARS (CW_SOCKET_NAME_CHARS + CW_TOKEN_CHARS + 1)
+
+enum cw_inherited_pause {
+	CW_NOT_PAUSED = '0',
+	CW_PAUSED_UNTIL_FIRST_START = '1', /* by `causeway ctl`, which may have come already */
+	CW_PAUSED_UNTIL_NEXT_START = '2',
+};
 
 #define CW_RUNTIME_FILE "libcauseway-runtime.so"
 /* The same, and it also stands in for the functions that --trace pthread traces. */

@@ -51,6 +51,8 @@ enum cw_entry_kind {
 	CW_ENTRY_EXPERIMENT = 19,
 	CW_ENTRY_COUNTED_FUNCTION = 20,
 	CW_ENTRY_COUNTS = 21,
+	CW_ENTRY_STEERING = 25,
+	CW_ENTRY_SEGMENTS = 26,
 
 	CW_ENTRY_SPANS = 32,
 	CW_ENTRY_SAMPLES = 33,
@@ -61,6 +63,10 @@ enum cw_entry_kind {
 	CW_ENTRY_WAITS = 38,
 	CW_ENTRY_CALLS = 39,
 	CW_ENTRY_NOTES = 40,
+
+	/* Definitions again */
+	CW_ENTRY_SEGMENT = 43,
+	CW_ENTRY_PROGRESS = 44,
 };
 
 /* The steps of a SPANS or CALLS entry. */

@@ -76,6 +76,7 @@ enum cw_record_kind {
 	CW_RECORD_FINISHED_RANGE,
 	CW_RECORD_EVENT_SAMPLE,
 	CW_RECORD_TASK,
+	CW_RECORD_LIVE_STACK, /* a struct cw_record_id with the request's number, then frames */
 	CW_NR_RECORD_KINDS,
 };
 

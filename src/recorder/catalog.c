@@ -9,10 +9,10 @@
 #include "base/clock.h"
 #include "base/cpu.h"
 #include "base/text.h"
+#include "recorder/procfs.h"
 
 #define MAX_PROBLEMS 200u
 #define DELETED " (deleted)"
-#define CHUNK_BYTES (4u << 20)
 /* With a location's id, a frame. No Python frame of the runtime's gets this far. */
 #define BARE_FRAME CW_FRAME_IN_PYTHON
 
@@ -112,6 +112,9 @@ static int open_unless_open(int fd, char *path)
 
 static int open_module(const struct cw_record_module *record, const char *path, int pid)
 {
+	if (!cw_procfs_is_ours())
+		return open_unless_open(-1, cw_strdup(path));
+
 	/* The mapping itself is surest, but takes privilege. Then the process's own root. */
 	int fd = open_unless_open(-1, cw_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
 	                                        record->start & ~(uint64_t)(CW_PAGE_BYTES - 1),
@@ -191,7 +194,7 @@ static uint32_t add_location(struct cw_catalog *catalog, uint64_t frame, uint64_
 	return id;
 }
 
-static uint32_t location_id(struct cw_catalog *catalog, uint64_t frame)
+uint32_t cw_catalog_location(struct cw_catalog *catalog, uint64_t frame)
 {
 	uint32_t id = (uint32_t)cw_map_get(&catalog->locations, frame);
 
@@ -213,7 +216,7 @@ void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const cha
 	static struct cw_module_file no_file;
 	uint32_t module = cw_frame_module(frame);
 
-	cw_symbolizer_dictate(catalog->symbolizer, location_id(catalog, frame),
+	cw_symbolizer_dictate(catalog->symbolizer, cw_catalog_location(catalog, frame),
 	                      module ? catalog->modules.items[module - 1] : &no_file, function,
 	                      line);
 }
@@ -221,12 +224,16 @@ void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const cha
 uint32_t cw_catalog_site_name(struct cw_catalog *catalog, uint32_t category, const char *event,
                               uint64_t frame)
 {
-	return name_id(catalog, category, event, location_id(catalog, frame));
+	return name_id(catalog, category, event, cw_catalog_location(catalog, frame));
 }
 
 uint32_t cw_catalog_stack(struct cw_catalog *catalog, uint32_t parent, uint64_t frame)
 {
-	uint32_t location = location_id(catalog, frame);
+	return cw_catalog_stack_at(catalog, parent, cw_catalog_location(catalog, frame));
+}
+
+uint32_t cw_catalog_stack_at(struct cw_catalog *catalog, uint32_t parent, uint32_t location)
+{
 	uint32_t id = (uint32_t)cw_map_get(&catalog->stacks, cw_map_key(parent, location));
 
 	if (id)
@@ -263,22 +270,6 @@ void cw_catalog_problem(struct cw_catalog *catalog, bool events_lost, const char
 	free(own);
 }
 
-/* In pieces, cut between entries, since a backlog of symbols can be of any size. */
-static void write_entries(cw_buf *entries, struct cw_writer *writer)
-{
-	for (struct cw_cursor in = cw_buf_cursor(entries); cw_cursor_left(&in);) {
-		cw_buf piece = { .items = (uint8_t *)in.at };
-
-		for (; cw_cursor_left(&in) && piece.count < CHUNK_BYTES;
-		     piece.count = (size_t)(in.at - piece.items)) {
-			cw_read_varint(&in);
-			cw_read_blob(&in);
-		}
-		cw_writer_put(writer, CW_CHUNK_DEFINITIONS, &piece);
-	}
-	entries->count = 0;
-}
-
 void cw_catalog_flush(struct cw_catalog *catalog, struct cw_writer *writer, bool wait)
 {
 	if (catalog->new_locations.count)
@@ -286,5 +277,6 @@ void cw_catalog_flush(struct cw_catalog *catalog, struct cw_writer *writer, bool
 	if (catalog->new_stacks.count)
 		cw_entry_append(&catalog->entries, CW_ENTRY_STACKS, &catalog->new_stacks);
 	cw_symbolizer_collect(catalog->symbolizer, &catalog->entries, wait);
-	write_entries(&catalog->entries, writer);
+	cw_writer_put_definitions(writer, &catalog->entries);
+	catalog->entries.count = 0;
 }

@@ -48,6 +48,8 @@ void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const cha
                            uint32_t line);
 /* `frame` is as in format/records.h, but with the catalog's module id. */
 uint32_t cw_catalog_stack(struct cw_catalog *catalog, uint32_t parent, uint64_t frame);
+uint32_t cw_catalog_location(struct cw_catalog *catalog, uint64_t frame);
+uint32_t cw_catalog_stack_at(struct cw_catalog *catalog, uint32_t parent, uint32_t location);
 /* Repeats are left out, and so is all but a last word once there are very many. */
 CW_PRINTF(3, 4)
 void cw_catalog_problem(struct cw_catalog *catalog, bool events_lost, const char *format, ...);

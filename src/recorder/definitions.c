@@ -244,16 +244,8 @@ static bool take_module(struct cw_recorder *recorder, struct cw_task_image *imag
 		return false;
 
 	char *path = tail_text(record);
-	struct cw_mapping mapping = {
-		module->id,
-		cw_catalog_module(&recorder->catalog, module, path, image->process->pid),
-		module->bias,
-		module->start,
-		module->end,
-		module->eh_frame_hdr,
-		module->eh_segment_start,
-		module->eh_segment_end,
-	};
+	struct cw_mapping mapping = cw_mapping_of(
+		module, cw_catalog_module(&recorder->catalog, module, path, image->process->pid));
 
 	cw_plugins_note_module(recorder, path);
 	free(path);

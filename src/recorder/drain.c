@@ -43,6 +43,7 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_FINISHED_RANGE] = sizeof(struct cw_record_finished_range),
 	[CW_RECORD_EVENT_SAMPLE] = sizeof(struct cw_record_id),
 	[CW_RECORD_TASK] = sizeof(struct cw_record_task),
+	[CW_RECORD_LIVE_STACK] = sizeof(struct cw_record_id),
 };
 
 static void note_damage(struct cw_recorder *recorder)

@@ -12,6 +12,7 @@ static cw_buf *begin_event(struct cw_encoder *encoder, struct cw_series *series,
 	cw_buf_varint(&series->body, track);
 	cw_buf_zigzag(&series->body, (int64_t)(ns - series->last_ns));
 	series->last_ns = ns;
+	encoder->latest_ns = CW_MAX(encoder->latest_ns, ns);
 	encoder->nr_bytes += TYPICAL_EVENT_BYTES;
 	encoder->nr_events++;
 	return &series->body;
@@ -31,7 +32,10 @@ void cw_encode_counter(struct cw_encoder *encoder, uint32_t track, uint64_t ns, 
 
 void cw_encode_metric(struct cw_encoder *encoder, uint32_t track, uint64_t ns, uint64_t value)
 {
+	uint64_t latest_ns = encoder->latest_ns;
+
 	cw_encode_counter(encoder, track, ns, (double)value);
+	encoder->latest_ns = latest_ns;
 	encoder->nr_events--;
 }
 
@@ -60,6 +64,7 @@ void cw_encode_range(struct cw_encoder *encoder, uint32_t track, uint64_t start_
 {
 	cw_buf *body = begin_event(encoder, &encoder->ranges, track, start_ns);
 
+	encoder->latest_ns = CW_MAX(encoder->latest_ns, end_ns);
 	cw_buf_varint(body, cw_excess(end_ns, start_ns));
 	cw_buf_varint(body, name);
 	cw_buf_blob(body, annotations->items, annotations->count);
@@ -77,6 +82,7 @@ void cw_encode_operation(struct cw_encoder *encoder, const struct cw_encoded_ope
 	cw_buf *body =
 		begin_event(encoder, &encoder->operations, operation->track, operation->start_ns);
 
+	encoder->latest_ns = CW_MAX(encoder->latest_ns, operation->end_ns);
 	put_correlation(&encoder->operations, operation->correlation);
 	cw_buf_varint(body, cw_excess(operation->end_ns, operation->start_ns));
 	cw_buf_varint(body, operation->name);
@@ -164,6 +170,7 @@ void cw_encode_sample(struct cw_encoder *encoder, struct cw_sample_encoder *samp
 	if (weight != 1)
 		cw_buf_varint(&samples->stacks, weight);
 	cw_buf_zigzag(&samples->times, gap_us - samples->last_gap_us);
+	encoder->latest_ns = CW_MAX(encoder->latest_ns, ns);
 	samples->last_us = us;
 	samples->last_gap_us = is_first ? 0 : gap_us;
 	encoder->nr_bytes += TYPICAL_EVENT_BYTES / 2;

@@ -23,6 +23,7 @@ struct cw_encoder {
 	struct cw_series counters, points, ranges, operations, waits, notes;
 	size_t nr_bytes;    /* roughly */
 	uint64_t nr_events; /* of those that the user asked for, in case the chunk is dropped */
+	uint64_t latest_ns; /* when the latest of those ended, in this chunk or before */
 };
 
 void cw_encode_counter(struct cw_encoder *encoder, uint32_t track, uint64_t ns, double value);

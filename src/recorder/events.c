@@ -2,6 +2,7 @@
 #include "recorder/call_tracks.h"
 #include "recorder/devices.h"
 #include "recorder/jit.h"
+#include "recorder/live_stacks.h"
 #include "recorder/values.h"
 
 /* The end of a range may be read before its beginning, since another thread may write it. */
@@ -254,6 +255,8 @@ bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
 		return cw_take_wait(recorder, thread, record);
 	case CW_RECORD_ALLOCATION:
 		return cw_take_allocation(recorder, thread->image, record);
+	case CW_RECORD_LIVE_STACK:
+		return cw_take_live_stack(recorder, thread, record);
 	case CW_RECORD_TASK:
 		cw_take_task(recorder, thread, record);
 		return true;

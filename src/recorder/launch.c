@@ -187,6 +187,7 @@ int cw_launch(const struct cw_run_options *options, struct cw_run_result *result
 	launch.session.program = program;
 	launch.session.recording = launch.output.folder;
 	launch.session.output_fd = launch.output.fd;
+	launch.session.file_name = cw_text_basename(launch.output.file);
 	if ((failure = start_children(&launch, error)) ||
 	    (failure = check_exec(&launch, result, error))) {
 		cw_output_remove(&launch.output);

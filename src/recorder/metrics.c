@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "recorder/flight.h"
 #include "recorder/procfs.h"
 
 enum metric {
@@ -40,17 +41,19 @@ static void put(struct cw_recorder *recorder, struct cw_task_process *process, e
                 uint64_t ns, uint64_t value)
 {
 	__typeof__(*process->metrics) *last = &process->metrics[metric];
+	uint32_t segment = recorder->writer.flight ? recorder->writer.flight->number : 0;
 	struct cw_track_description track = { .kind = CW_TRACK_COUNTER,
 		                              .process = process->id,
 		                              .name = labels[metric].name,
 		                              .unit = labels[metric].unit };
 
-	if ((last->track && last->value == value) || recorder->options->no_metrics ||
-	    !cw_recorder_wants(recorder, process, ns))
+	if ((last->track && last->value == value && last->segment == segment) ||
+	    recorder->options->no_metrics || !cw_recorder_wants(recorder, process, ns))
 		return;
 	if (!last->track)
 		last->track = cw_catalog_put_track(&recorder->catalog, &track);
 	last->value = value;
+	last->segment = segment;
 	cw_encode_metric(&recorder->encoder, last->track, ns, value);
 }
 

@@ -5,6 +5,11 @@
 #include "format/arena.h"
 #include "patch/selection.h"
 
+/* How much of the end of a run a flight recorder keeps. 0 is no limit. */
+struct cw_keep {
+	uint64_t ns, bytes;
+};
+
 struct cw_run_options {
 	char *const *command;
 	const char *output; /* NULL picks a new name */
@@ -13,6 +18,7 @@ struct cw_run_options {
 	struct cw_run_settings settings;
 	uint64_t delay_ns, duration_ns; /* 0: none */
 	uint64_t grace_ns;
+	struct cw_keep keep;
 	uint64_t max_bytes;       /* 0: no cap */
 	uint32_t dropped_plugins; /* a bit for each enum cw_plugin_id */
 	bool overwrite, paused, no_metrics, use_libomp;

@@ -9,7 +9,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "format/recording.h"
+#include "format/segments.h"
 #include "recorder/job_folder.h"
 
 #define MAX_PROGRAM_CHARS 64
@@ -43,12 +43,27 @@ static int make_numbered_folder(const char *program, struct cw_output *output)
 
 enum old_file { IGNORED, FOREIGN, LIVE, FINISHED };
 
+/* A flight recorder's segment lives as long as the file that it belongs to. */
+static enum old_file classify_segment(DIR *folder, const char *name)
+{
+	char *owner = cw_format("%.*s" CW_RECORDING_FILE_SUFFIX, (int)strcspn(name, "-"), name);
+	int fd = openat(dirfd(folder), owner, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+	bool is_live = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+
+	if (fd >= 0)
+		close(fd);
+	free(owner);
+	return is_live ? LIVE : FINISHED;
+}
+
 static enum old_file classify(DIR *folder, const char *name, enum cw_output_claim claim)
 {
 	bool is_marker = !strcmp(name, CW_JOB_MARKER);
 
 	if (!strcmp(name, ".") || !strcmp(name, "..") || (is_marker && claim != CW_CLAIM_ALONE))
 		return IGNORED;
+	if (cw_is_segment_name(name))
+		return classify_segment(folder, name);
 
 	int fd = openat(dirfd(folder), name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
 	enum old_file kind = FINISHED;
@@ -122,18 +137,32 @@ static int make_folder(const struct cw_run_options *options, struct cw_output *o
 	                     output->folder);
 }
 
-int cw_output_open(struct cw_output *output, struct cw_error *error)
+int cw_output_begin_file(int folder_fd, const char *name)
 {
 	struct cw_file_header header = { .version = CW_RECORDING_VERSION,
 		                         .header_bytes = sizeof(header) };
+	int fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
 
+	if (fd < 0)
+		return -1;
 	memcpy(header.magic, CW_RECORDING_MAGIC, sizeof(header.magic));
-	output->fd = open(output->file, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
-	if (output->fd >= 0) {
-		flock(output->fd, LOCK_EX);
-		if (!cw_file_write(output->fd, &header, sizeof(header)))
-			return 0;
-	}
+	flock(fd, LOCK_EX);
+
+	int result = cw_file_write(fd, &header, sizeof(header));
+
+	if (!result)
+		return fd;
+	unlinkat(folder_fd, name, 0);
+	close(fd);
+	errno = -result;
+	return -1;
+}
+
+int cw_output_open(struct cw_output *output, struct cw_error *error)
+{
+	output->fd = cw_output_begin_file(AT_FDCWD, output->file);
+	if (output->fd >= 0)
+		return 0;
 
 	int result = cw_fail_errno(error, "cannot write the recording %s", output->folder);
 

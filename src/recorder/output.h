@@ -15,6 +15,9 @@ int cw_output_create(const struct cw_run_options *options, struct cw_output *out
 /* For when the program could not be started after all. */
 void cw_output_remove(struct cw_output *output);
 
+/* Makes a new file, locks it, and writes its header. Returns -1 and sets errno on failure. */
+int cw_output_begin_file(int folder_fd, const char *name);
+
 /* The rest is for job_folder.c. */
 
 enum cw_output_claim {

@@ -19,11 +19,26 @@ enum {
 	RESIDENT_PAGES = 24,
 };
 
+bool cw_procfs_is_ours(void)
+{
+	static enum { UNKNOWN, OURS, FOREIGN } whose;
+	char self[16] = "";
+
+	if (whose == UNKNOWN)
+		whose = readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+		                        strtol(self, NULL, 10) == getpid()
+		                ? OURS
+		                : FOREIGN;
+	return whose == OURS;
+}
+
 bool cw_procfs_status(int pid, struct cw_process_status *status)
 {
 	uint64_t fields[RESIDENT_PAGES + 1] = { 0 };
 	char text[1024];
 
+	if (!cw_procfs_is_ours())
+		return false;
 	cw_file_read_text(text, sizeof(text), "/proc/%d/stat", pid);
 
 	/* The name before it may hold anything. */
@@ -54,7 +69,8 @@ bool cw_procfs_schedule(int pid, int tid, struct cw_thread_schedule *schedule)
 {
 	char text[96], *at = text;
 
-	if (cw_file_read_text(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid))
+	if (!cw_procfs_is_ours() ||
+	    cw_file_read_text(text, sizeof(text), "/proc/%d/task/%d/schedstat", pid, tid))
 		return false;
 	schedule->cpu_ns = strtoull(at, &at, 10);
 	schedule->wait_ns = strtoull(at, &at, 10);

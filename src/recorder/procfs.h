@@ -18,3 +18,5 @@ bool cw_procfs_schedule(int pid, int tid, struct cw_thread_schedule *schedule);
 uint64_t cw_procfs_cpu_ns(int pid);
 /* The number after `label` in the text of a file such as status or io. */
 bool cw_procfs_field(const char *text, const char *label, uint64_t *value);
+/* False if /proc is missing or another pid namespace's, where our numbers mean other processes. */
+bool cw_procfs_is_ours(void);

@@ -15,6 +15,16 @@ uint64_t cw_python_site_frame(struct cw_catalog *catalog, const char *function, 
 	return frame;
 }
 
+const char *cw_python_site_function(const struct cw_catalog *catalog, uint64_t frame,
+                                    uint32_t *line)
+{
+	char *rest;
+
+	*line = (uint32_t)strtoul(strchr(cw_intern_get(&catalog->sites, (uint32_t)frame), ' '),
+	                          &rest, 10);
+	return rest + 1;
+}
+
 bool cw_take_python_site(struct cw_recorder *recorder, const struct cw_decoded *record)
 {
 	cw_buf texts = { 0 };

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "recorder/flight.h"
 
 /* Less unsampled time than this is ordinary: the last moments of threads and processes. */
 #define NOTEWORTHY_NS (100 * CW_NS_PER_MS)
@@ -42,7 +43,8 @@ void cw_reconcile_cpu_time(struct cw_recorder *recorder, struct cw_task_process 
 	kernel_ns = CW_MIN(kernel_ns, rest_ns);
 	/* With pauses there is no telling how much of the rest was wanted. */
 	if (!process->was_ever_paused && !options->delay_ns && !options->duration_ns &&
-	    !options->settings.capture_first) {
+	    !options->settings.capture_first && !recorder->switches.count &&
+	    !cw_flight_has_dropped(recorder, process->start_ns)) {
 		add_samples(recorder, process, CW_MARKER_STARTUP,
 		            process->startup_ns - process->earlier_cpu_ns);
 		add_samples(recorder, process, CW_MARKER_KERNEL, kernel_ns);

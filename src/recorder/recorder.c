@@ -7,11 +7,13 @@
 #include "base/futex.h"
 #include "base/text.h"
 #include "recorder/decode.h"
+#include "recorder/flight.h"
 #include "recorder/frequency.h"
 #include "recorder/gpu_metrics.h"
 #include "recorder/metrics.h"
 #include "recorder/plans.h"
 #include "recorder/server.h"
+#include "recorder/steering.h"
 #include "recorder/verdict.h"
 #include "recorder/wall.h"
 
@@ -51,6 +53,7 @@ void cw_recorder_flush(struct cw_recorder *recorder)
 	cw_tasks_describe(recorder, false);
 	cw_catalog_flush(&recorder->catalog, &recorder->writer, false);
 	recorder->totals.nr_dropped += cw_encoder_flush(&recorder->encoder, &recorder->writer);
+	cw_flight_advance(recorder);
 }
 
 static bool is_in_window(const struct cw_run_options *options, uint64_t ns)
@@ -64,7 +67,7 @@ bool cw_recorder_wants(const struct cw_recorder *recorder, const struct cw_task_
 {
 	return is_in_window(recorder->options, ns) &&
 	       !cw_switch_history_was_off(&recorder->captures, ns) &&
-	       !cw_switch_history_was_off(&process->pauses, ns);
+	       !cw_steering_was_off(recorder, process, ns);
 }
 
 /* Opens or closes the gate, and returns when it next must. */
@@ -108,6 +111,9 @@ static void start(struct loop *loop, const struct cw_session *session)
 	program->parent_pid = session->launcher_pid;
 	cw_write_preamble(recorder);
 	cw_process_describe(recorder, program);
+	recorder->steering = cw_steering_new(recorder);
+	cw_server_watch_steering(recorder->server, cw_steering_descriptor(recorder->steering));
+	cw_flight_start(recorder);
 	loop->next_tick_ns = FIRST_TICK_NS;
 	loop->next_wall_ns = session->options->settings.wall ? 0 : UINT64_MAX;
 }
@@ -266,6 +272,7 @@ void cw_recorder_run(const struct cw_session *session)
 			 wake_ns = keep_window(recorder, now_ns);
 
 		wake_ns = CW_MIN(wake_ns, CW_MIN(loop.next_tick_ns, loop.next_wall_ns));
+		wake_ns = CW_MIN(wake_ns, cw_steering_due_ns(recorder->steering));
 		if (loop.ended_ns)
 			wake_ns = CW_MIN(wake_ns, now_ns + GRACE_TICK_NS);
 
@@ -275,13 +282,14 @@ void cw_recorder_run(const struct cw_session *session)
 		keep_window(recorder, now_ns);
 		if (reasons & CW_WAKE_LAUNCHER)
 			hear_launcher(&loop);
-		else if (reasons || now_ns >= wake_ns)
+		else if (reasons & ~(unsigned)CW_WAKE_STEERING || now_ns >= wake_ns)
 			cw_drain(recorder);
 		cw_plans_answer(recorder);
 		if (now_ns >= loop.next_wall_ns)
 			poll_blocked_threads(&loop, now_ns);
 		if (now_ns >= loop.next_tick_ns)
 			tick(&loop, now_ns);
+		cw_steering_serve(recorder->steering, reasons & CW_WAKE_STEERING, loop.ended_ns);
 		tell_of_failure(&loop);
 	} while (!loop.ended_ns || !is_over(&loop));
 	leave_survivors(recorder);

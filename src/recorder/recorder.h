@@ -18,6 +18,8 @@ struct cw_session {
 	int arena_fd, listener_fd, output_fd;
 	int launcher_fd; /* takes struct cw_launcher_news, and gives lines for the user */
 	const char *program, *recording;
+	const char *file_name; /* of the output, in the recording's folder */
+	int folder_fd;         /* the recorder's own */
 	/* Each has a path if it is offered, or an obstacle if it is wanted and cannot be. */
 	struct {
 		const char *path, *obstacle;
@@ -68,6 +70,8 @@ struct cw_recorder {
 	struct cw_totals totals;
 	struct cw_counts counts;
 	struct cw_server *server;
+	struct cw_steering *steering;
+	struct cw_live_stacks *live_stacks; /* while they are gathered */
 
 	uint64_t pass; /* counts drains */
 	bool is_finishing;
@@ -77,6 +81,7 @@ struct cw_recorder {
 	CW_VEC(struct cw_awaited_fork) forks;
 	CW_VEC(struct cw_task_device *) devices; /* those in use */
 	cw_switch_history captures;
+	cw_switch_history switches; /* by `causeway ctl` */
 	int nr_open_captures;
 	struct cw_map unwind_tables; /* for --wall, by module id */
 	struct cw_map plans;         /* likewise, each a cw_buf */

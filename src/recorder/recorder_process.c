@@ -79,6 +79,7 @@ static _Noreturn void become_recorder(struct cw_session *session, int launcher_f
 	/* A second heap would take 64 MiB of address space, which may be limited. */
 	mallopt(M_ARENA_MAX, 1);
 	session->launcher_fd = launcher_fd;
+	session->folder_fd = open(session->recording, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	cw_recorder_run(session);
 	/* Now, so that nobody waits while our memory is freed. */
 	close(session->output_fd);

@@ -2,20 +2,25 @@
 
 #include <sys/uio.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "recorder/jit.h"
 #include "recorder/python_sites.h"
+#include "recorder/unseen_modules.h"
 #include "unwind/guess.h"
 #include "unwind/python_stack.h"
 
 #define CACHED_PAGES 32u
+/* How long what /proc said of the libraries is believed; and if an address is in none of them. */
+#define MAPS_LIFE_NS CW_NS_PER_S
+#define DOUBTED_MAPS_LIFE_NS (20 * CW_NS_PER_MS)
 #define MAX_THREADS 65536u
 #define MAX_TABLE_BYTES (256u << 20)
 
 struct remote {
 	struct cw_memory memory; /* first, for the casts below */
 	struct cw_recorder *recorder;
-	const struct cw_task_image *image;
+	struct cw_task_image *image;
 	uint64_t addresses[CACHED_PAGES];
 	uint8_t pages[CACHED_PAGES][CW_PAGE_BYTES];
 };
@@ -55,6 +60,14 @@ static const struct cw_mapping *find_mapping(const struct cw_task_image *image, 
 		if (address >= mapping->start && address < mapping->end)
 			return mapping;
 	return NULL;
+}
+
+static void search_unless_within(struct remote *remote, uint64_t age_ns)
+{
+	uint64_t searched_ns = remote->image->searched_ns;
+
+	if (!searched_ns || searched_ns + age_ns < cw_recorder_now(remote->recorder))
+		cw_find_unseen_modules(remote->recorder, remote->image);
 }
 
 static bool is_code(struct cw_memory *memory, uint64_t address)
@@ -188,6 +201,10 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 
 	while (step == CW_UNWIND_CALLER && count < CW_STACK_LEAF_FRAMES) {
 		uint64_t pc = registers.value[CW_REG_PC] - !row.is_signal_frame, cfa;
+
+		if (!find_mapping(remote->image, pc))
+			search_unless_within(remote, DOUBTED_MAPS_LIFE_NS);
+
 		const struct cw_mapping *mapping = find_mapping(remote->image, pc);
 
 		stack_pointers[count] = registers.value[CW_REG_SP];
@@ -211,7 +228,7 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *thread,
                     uint64_t *frames)
 {
-	const struct cw_task_image *image = thread->image;
+	struct cw_task_image *image = thread->image;
 	uint64_t stack_pointers[CW_MAX_STACK_FRAMES];
 	struct remote remote;
 	struct cw_registers registers;
@@ -223,6 +240,7 @@ int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *t
 	remote.memory.read = read_word;
 	remote.recorder = recorder;
 	remote.image = image;
+	search_unless_within(&remote, MAPS_LIFE_NS);
 
 	size_t count = unwind(&remote, registers, frames, stack_pointers);
 

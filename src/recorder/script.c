@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/futex.h"
+#include "base/text.h"
 #include "recorder/output.h"
 #include "recorder/plugins.h"
 #include "recorder/procfs.h"
@@ -99,6 +100,7 @@ int cw_launch_for_script(const struct cw_run_options *options, struct cw_run_res
 	session.program = options->command[0];
 	session.recording = output.folder;
 	session.output_fd = output.fd;
+	session.file_name = cw_text_basename(output.file);
 
 	struct cw_recorder_process recorder = cw_recorder_start(&session);
 

@@ -9,7 +9,7 @@
 /* Anyone may connect. Past this many who have not spoken, the oldest makes way. */
 #define MAX_CLIENTS 256u
 
-enum { SLOT_LISTENER, SLOT_DOORBELL, SLOT_LAUNCHER, NR_FIXED_SLOTS };
+enum { SLOT_LISTENER, SLOT_DOORBELL, SLOT_LAUNCHER, SLOT_STEERING, NR_FIXED_SLOTS };
 
 struct cw_server {
 	const struct cw_session *session;
@@ -48,6 +48,11 @@ struct cw_server *cw_server_new(const struct cw_session *session)
 	if (!pthread_create(&thread, NULL, relay_doorbell, server))
 		pthread_detach(thread);
 	return server;
+}
+
+void cw_server_watch_steering(struct cw_server *server, int fd)
+{
+	server->slots[SLOT_STEERING] = (struct pollfd){ fd, POLLIN, 0 };
 }
 
 void cw_server_forget_launcher(struct cw_server *server)
@@ -147,13 +152,15 @@ unsigned cw_server_wait(struct cw_server *server, uint64_t timeout_ns)
 		return 0;
 
 	bool rang = server->slots[SLOT_DOORBELL].revents,
-	     has_news = server->slots[SLOT_LAUNCHER].revents;
+	     has_news = server->slots[SLOT_LAUNCHER].revents,
+	     has_caller = server->slots[SLOT_STEERING].revents;
 
-	if (nr_ready > rang + has_news)
+	if (nr_ready > rang + has_news + has_caller)
 		serve_all(server);
 	if (rang)
 		eventfd_read(server->doorbell_fd, &rings);
-	return (rang ? CW_WAKE_DOORBELL : 0) | (has_news ? CW_WAKE_LAUNCHER : 0);
+	return (rang ? CW_WAKE_DOORBELL : 0) | (has_news ? CW_WAKE_LAUNCHER : 0) |
+	       (has_caller ? CW_WAKE_STEERING : 0);
 }
 
 bool cw_server_take_announcement(struct cw_server *server, uint32_t image,

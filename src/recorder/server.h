@@ -3,7 +3,7 @@
 
 #include "recorder/recorder.h"
 
-enum cw_wakeup { CW_WAKE_DOORBELL = 1, CW_WAKE_LAUNCHER = 2 };
+enum cw_wakeup { CW_WAKE_DOORBELL = 1, CW_WAKE_LAUNCHER = 2, CW_WAKE_STEERING = 4 };
 
 struct cw_announcement {
 	int32_t pid;
@@ -25,5 +25,6 @@ bool cw_server_take_announcement(struct cw_server *server, uint32_t image,
                                  struct cw_announcement *announcement);
 /* Removes and gives the oldest that awaits an answer. */
 bool cw_server_take_plan_request(struct cw_server *server, struct cw_plan_request *request);
+void cw_server_watch_steering(struct cw_server *server, int fd);
 /* Once the launcher is gone. */
 void cw_server_forget_launcher(struct cw_server *server);

@@ -70,7 +70,8 @@ static int create_listener(struct cw_session *session, struct cw_error *error)
 		return cw_fail_errno(error, "cannot draw the run's token");
 	for (size_t i = 0; i < sizeof(secret); i++)
 		snprintf(session->run_value + 2 * i, 3, "%02x", secret[i]);
-	session->run_value[CW_RUN_VALUE_CHARS - 1] = session->options->paused ? '1' : '0';
+	session->run_value[CW_RUN_VALUE_CHARS - 1] =
+		session->options->paused ? CW_PAUSED_UNTIL_FIRST_START : CW_NOT_PAUSED;
 
 	socklen_t length = cw_handshake_address(session->run_value, &address);
 	int fd = session->listener_fd =

@@ -22,6 +22,7 @@ static void finish_entry(struct cw_pending *pending, struct cw_encoder *encoder)
 	/* One more than were closed, so that each has its parent. */
 	if (depth)
 		put_inherited(spans, &spans->open.items[--depth]);
+	encoder->latest_ns = CW_MAX(encoder->latest_ns, spans->last_ns);
 	cw_buf_varint(&encoder->body, spans->track);
 	cw_buf_varint(&encoder->body, spans->base_ns);
 	cw_buf_varint(&encoder->body, depth);

@@ -202,3 +202,23 @@ void cw_symbolizer_collect(struct cw_symbolizer *symbolizer, cw_buf *entries, bo
 	symbolizer->answers.count = 0;
 	pthread_mutex_unlock(&symbolizer->lock);
 }
+
+bool cw_symbolizer_is_idle(struct cw_symbolizer *symbolizer)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+
+	bool is_idle = !symbolizer->nr_unanswered;
+
+	pthread_mutex_unlock(&symbolizer->lock);
+	return is_idle;
+}
+
+/* Only our caller gives the thread work, so one that is idle stays so. */
+bool cw_symbolizer_look_up(struct cw_symbolizer *symbolizer, struct cw_module_file *file,
+                           uint64_t address, cw_source_frames *frames)
+{
+	if (!cw_symbolizer_is_idle(symbolizer) || !file->symbols)
+		return false;
+	cw_symbols_find(file->symbols, address, frames);
+	return true;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "binary/debug_info.h"
 #include "format/records.h"
 
 /* An executable or library, however many processes load it. Never freed. */
@@ -27,3 +28,7 @@ void cw_symbolizer_dictate(struct cw_symbolizer *symbolizer, uint32_t location,
                            struct cw_module_file *file, const char *function, uint32_t line);
 /* Appends the entries that are ready: all that were asked for, if `wait`. */
 void cw_symbolizer_collect(struct cw_symbolizer *symbolizer, cw_buf *entries, bool wait);
+bool cw_symbolizer_is_idle(struct cw_symbolizer *symbolizer);
+/* For an address that has been requested. False if it is busy, or the file has no symbols. */
+bool cw_symbolizer_look_up(struct cw_symbolizer *symbolizer, struct cw_module_file *file,
+                           uint64_t address, cw_source_frames *frames);

@@ -15,13 +15,26 @@ struct cw_switch_time {
 typedef CW_VEC(struct cw_switch_time) cw_switch_history;
 
 struct cw_mapping {
-	uint32_t id; /* the runtime's */
+	uint32_t id; /* the runtime's; 0 if we have found it ourselves */
 	struct cw_module_file *file;
 	uint64_t bias, start, end;
 	uint64_t eh_frame_hdr, eh_segment_start, eh_segment_end;
 };
 
 typedef CW_VEC(struct cw_mapping) cw_mapping_vec;
+
+static inline struct cw_mapping cw_mapping_of(const struct cw_record_module *module,
+                                              struct cw_module_file *file)
+{
+	return (struct cw_mapping){ module->id,
+		                    file,
+		                    module->bias,
+		                    module->start,
+		                    module->end,
+		                    module->eh_frame_hdr,
+		                    module->eh_segment_start,
+		                    module->eh_segment_end };
+}
 
 /* A frame of a thread's last sample, and the stack that ends there. */
 struct cw_known_frame {
@@ -83,6 +96,7 @@ struct cw_task_image {
 	bool holds_events, has_had_thread, was_replaced;
 	CW_VEC(struct cw_task_thread *) threads;
 	cw_mapping_vec mappings;
+	uint64_t searched_ns;                /* for those that the runtime has not told of */
 	struct cw_record_python python;      /* zeroes if it runs none */
 	CW_VEC(struct cw_task_agent) agents; /* by id */
 	struct cw_map half_ranges;           /* by id: those of which only one end has come */
@@ -118,7 +132,7 @@ struct cw_task_process {
 	uint64_t kernel_start_time; /* tells it from a later process with the same pid */
 	uint64_t ended_switches, polled_ns, polled_cpu_ns;
 	struct {
-		uint32_t track;
+		uint32_t track, segment; /* of a flight recorder, which must each have the value */
 		uint64_t value;
 	} metrics[CW_MAX_METRICS];
 };

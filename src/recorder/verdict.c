@@ -77,7 +77,7 @@ static void explain_emptiness(struct cw_recorder *recorder, uint64_t end_ns)
 	if (options->paused && !recorder->totals.was_ever_resumed)
 		cw_catalog_problem(catalog, false,
 		                   "nothing was recorded: --paused was given, and no process "
-		                   "called cw_resume()");
+		                   "called cw_resume(), nor did `causeway ctl` start it");
 	if (options->settings.capture_first && !recorder->session.arena.control->nr_captures)
 		cw_catalog_problem(
 			catalog, false,
@@ -112,11 +112,32 @@ static void note_losses(struct cw_recorder *recorder, uint64_t nr_dropped_by_run
 		                   cw_text_count(recorder->totals.nr_dropped).text);
 }
 
-void cw_write_verdict(struct cw_recorder *recorder, uint64_t end_ns)
+void cw_write_progress(struct cw_recorder *recorder)
+{
+	cw_buf_varint(&recorder->catalog.body, cw_recorder_now(recorder));
+	cw_entry_append(&recorder->catalog.entries, CW_ENTRY_PROGRESS, &recorder->catalog.body);
+}
+
+void cw_write_totals(struct cw_recorder *recorder, uint64_t end_ns)
 {
 	const struct cw_totals *totals = &recorder->totals;
 	struct cw_catalog *catalog = &recorder->catalog;
 	uint64_t nr_dropped = recorder->session.arena.control->nr_dropped;
+
+	note_losses(recorder, nr_dropped);
+	cw_buf_varint(&catalog->body, end_ns);
+	cw_buf_varint(&catalog->body, nr_dropped + totals->nr_dropped);
+	cw_buf_varint(&catalog->body, totals->sample_sources);
+	cw_buf_varint(&catalog->body, totals->nr_signals);
+	cw_buf_varint(&catalog->body, totals->signal_periods);
+	cw_buf_varint(&catalog->body,
+	              cw_timebase_duration_ns(&recorder->session.timebase, totals->signal_ticks));
+	cw_entry_append(&catalog->entries, CW_ENTRY_TOTALS, &catalog->body);
+}
+
+void cw_write_verdict(struct cw_recorder *recorder, uint64_t end_ns)
+{
+	struct cw_catalog *catalog = &recorder->catalog;
 
 	cw_tasks_describe(recorder, true);
 	note_use_of_regions(recorder);
@@ -128,14 +149,6 @@ void cw_write_verdict(struct cw_recorder *recorder, uint64_t end_ns)
 
 	/* These go in the end chunk, for which there is room even at the cap. */
 	cw_intern_free(&catalog->problems);
-	note_losses(recorder, nr_dropped);
-	cw_buf_varint(&catalog->body, end_ns);
-	cw_buf_varint(&catalog->body, nr_dropped + totals->nr_dropped);
-	cw_buf_varint(&catalog->body, totals->sample_sources);
-	cw_buf_varint(&catalog->body, totals->nr_signals);
-	cw_buf_varint(&catalog->body, totals->signal_periods);
-	cw_buf_varint(&catalog->body,
-	              cw_timebase_duration_ns(&recorder->session.timebase, totals->signal_ticks));
-	cw_entry_append(&catalog->entries, CW_ENTRY_TOTALS, &catalog->body);
+	cw_write_totals(recorder, end_ns);
 	cw_writer_put(&recorder->writer, CW_CHUNK_END, &catalog->entries);
 }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 
 #define BATCH_BYTES (512u << 10)
+#define CHUNK_BYTES (4u << 20)
 #define MIN_BATCH_BYTES 256u
 /* Under a cap, kept free for the end chunk. */
 #define END_BYTES 512u
@@ -16,11 +17,18 @@ void cw_writer_init(struct cw_writer *writer, int fd, uint64_t max_bytes)
 	*writer = (struct cw_writer){ .fd = fd,
 		                      .size = sizeof(struct cw_file_header),
 		                      .max_bytes = max_bytes ? max_bytes : UINT64_MAX,
-		                      .compressor = ZSTD_createCCtx() };
+		                      .compressor = ZSTD_createCCtx(),
+		                      .batch_bytes = BATCH_BYTES };
 	if (!writer->compressor)
 		cw_out_of_memory();
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, 1);
 	ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_contentSizeFlag, 0);
+}
+
+void cw_writer_free(struct cw_writer *writer)
+{
+	ZSTD_freeCCtx(writer->compressor);
+	cw_vec_free(&writer->stored);
 }
 
 /* Events stop early enough to leave room for the symbols that they need. */
@@ -37,7 +45,8 @@ size_t cw_writer_batch_bytes(const struct cw_writer *writer)
 {
 	uint64_t half = room_for(writer, CW_CHUNK_EVENTS) / 2;
 
-	return writer->is_full ? BATCH_BYTES : CW_MAX(CW_MIN(half, BATCH_BYTES), MIN_BATCH_BYTES);
+	return writer->is_full ? BATCH_BYTES
+	                       : CW_MAX(CW_MIN(half, writer->batch_bytes), MIN_BATCH_BYTES);
 }
 
 static void compress_chunk(struct cw_writer *writer, enum cw_chunk_kind kind, const cw_buf *entries)
@@ -63,8 +72,10 @@ static void compress_chunk(struct cw_writer *writer, enum cw_chunk_kind kind, co
 	memcpy(stored->items, &header.checksum, skip);
 }
 
-static bool append(struct cw_writer *writer, enum cw_chunk_kind kind, const cw_buf *entries)
+static bool append(struct cw_writer *writer, enum cw_chunk_kind kind, cw_buf *entries)
 {
+	if (writer->flight)
+		return writer->divert(writer->flight, kind, entries);
 	compress_chunk(writer, kind, entries);
 	if (writer->stored.count > room_for(writer, kind))
 		return false;
@@ -88,6 +99,20 @@ bool cw_writer_put(struct cw_writer *writer, enum cw_chunk_kind kind, cw_buf *en
 	writer->is_full |= !written;
 	entries->count = 0;
 	return written;
+}
+
+void cw_writer_put_definitions(struct cw_writer *writer, const cw_buf *entries)
+{
+	for (struct cw_cursor in = cw_buf_cursor(entries); cw_cursor_left(&in);) {
+		cw_buf piece = { .items = (uint8_t *)in.at };
+
+		for (; cw_cursor_left(&in) && piece.count < CHUNK_BYTES;
+		     piece.count = (size_t)(in.at - piece.items)) {
+			cw_read_varint(&in);
+			cw_read_blob(&in);
+		}
+		cw_writer_put(writer, CW_CHUNK_DEFINITIONS, &piece);
+	}
 }
 
 void cw_entry_append(cw_buf *entries, enum cw_entry_kind kind, cw_buf *body)

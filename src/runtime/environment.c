@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "format/plugins.h"
-#include "runtime/runtime.h"
+#include "runtime/gate.h"
 
 #define PRELOAD "LD_PRELOAD="
 #define RUN CW_RUN_VARIABLE "="
@@ -75,7 +75,7 @@ bool cw_environment_read(char *const *envp)
 		return false;
 	library = self.dli_fname;
 	memcpy(cw_runtime.run_value, run, CW_RUN_VALUE_CHARS);
-	cw_runtime.paused = run[CW_RUN_VALUE_CHARS - 1] == '1';
+	cw_runtime.paused = (uint32_t)(run[CW_RUN_VALUE_CHARS - 1] - CW_NOT_PAUSED);
 	for (unsigned id = 0; id < CW_NR_PLUGINS; id++)
 		keep_plugin(envp, id);
 	return true;
@@ -94,10 +94,17 @@ bool cw_environment_is_foreign(char *const *envp)
 	       strncmp(run, cw_runtime.run_value, CW_SOCKET_NAME_CHARS) != 0;
 }
 
+static char inherited_pause(void)
+{
+	if (!cw_gate_is_paused())
+		return CW_NOT_PAUSED;
+	return cw_runtime.paused == 1 ? CW_PAUSED_UNTIL_FIRST_START : CW_PAUSED_UNTIL_NEXT_START;
+}
+
 static char *put_run_value(char *out)
 {
 	out = mempcpy(out, cw_runtime.run_value, CW_RUN_VALUE_CHARS - 1);
-	return stpcpy(out, cw_runtime.paused ? "1" : "0");
+	return stpcpy(out, (char[]){ inherited_pause(), 0 });
 }
 
 void cw_environment_refresh(char *const *envp)
@@ -105,7 +112,7 @@ void cw_environment_refresh(char *const *envp)
 	char *run = (char *)find_value(envp, RUN);
 
 	if (run && strlen(run) == CW_RUN_VALUE_CHARS && !cw_environment_is_foreign(envp))
-		run[CW_RUN_VALUE_CHARS - 1] = cw_runtime.paused ? '1' : '0';
+		run[CW_RUN_VALUE_CHARS - 1] = inherited_pause();
 }
 
 bool cw_environment_is_current(char *const *envp)

@@ -17,8 +17,22 @@ static void tell(enum cw_pause_scope scope, uint32_t thread, bool paused)
 
 void cw_gate_set_paused(int paused)
 {
-	if (cw_runtime_ready() && atomic_exchange(&cw_runtime.paused, !!paused) != !!paused)
-		tell(CW_PAUSE_PROCESS, 0, paused);
+	if (!cw_runtime_ready())
+		return;
+
+	/* Timed first, so that the recorder takes it to be before a start that ends it. */
+	struct cw_record_pause record = { .head.ticks = cw_ticks(), .paused = !!paused };
+	uint32_t now = cw_runtime.paused, next = cw_runtime.control->nr_starts + 1;
+	uint32_t until = paused ? CW_MAX(now, next) : 0;
+
+	if (atomic_exchange(&cw_runtime.paused, until) != until)
+		cw_define(CW_DRAFT(CW_RECORD_PAUSE, record));
+}
+
+void cw_gate_pause_for_good(void)
+{
+	cw_gate_set_paused(true);
+	cw_runtime.paused = UINT32_MAX;
 }
 
 void cw_gate_set_thread_paused(int paused)

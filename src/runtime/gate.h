@@ -13,17 +13,27 @@ CW_INLINE bool cw_gate_is_wide_open(void)
 	         cw_thread_is_paused);
 }
 
-/* Signal-safe. */
+/* Notices that `causeway ctl start` has ended a pause. Signal-safe, as is the next. */
+static inline bool cw_gate_is_paused(void)
+{
+	uint32_t until = cw_runtime.paused;
+
+	return until && (cw_runtime.control->nr_starts < until ||
+	                 !atomic_compare_exchange_strong(&cw_runtime.paused, &until, 0));
+}
+
 static inline bool cw_gate_is_open(void)
 {
 	const struct cw_control *control = cw_runtime.control;
 
-	return cw_gate_is_wide_open() ||
-	       (control->gate == CW_GATE_CAPTURE && control->captures_open > 0 &&
-	        !cw_runtime.paused && !cw_thread_is_paused);
+	return cw_gate_is_wide_open() || (!cw_gate_is_paused() && !cw_thread_is_paused &&
+	                                  (!control->gate || (control->gate == CW_GATE_CAPTURE &&
+	                                                      control->captures_open > 0)));
 }
 
 void cw_gate_set_paused(int paused);
+/* A pause that `causeway ctl start` does not end. */
+void cw_gate_pause_for_good(void);
 void cw_gate_set_thread_paused(int paused);
 
 /* An instance of the --capture region begins. True if it is a chosen one. */

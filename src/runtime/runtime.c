@@ -8,6 +8,7 @@
 
 #include "runtime/connection.h"
 #include "runtime/environment.h"
+#include "runtime/gate.h"
 #include "runtime/lifecycle.h"
 #include "runtime/modules.h"
 #include "runtime/patcher.h"
@@ -38,22 +39,22 @@ void *cw_runtime_pages(size_t size)
 void cw_runtime_begin_image(uint32_t image, const char *arguments, size_t size)
 {
 	struct cw_process *process = cw_runtime.process;
+	uint64_t ticks = cw_ticks(); /* before a start that ends the pause */
 	struct cw_record_image record = {
+		.head.ticks = ticks,
 		.cpu_ns = cw_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 		.parent_image = cw_runtime.image,
 		.pid = (int32_t)cw_syscall(SYS_getpid),
 		.parent_pid = (int32_t)cw_syscall(SYS_getppid),
-		.paused = cw_runtime.paused,
+		.paused = cw_gate_is_paused(),
 	};
 
 	*process = (struct cw_process){ .pid = record.pid, .image = image };
 	cw_runtime.image = image;
 	cw_connection_announce(-1);
 	cw_post(CW_DRAFT_WITH(CW_RECORD_IMAGE, record, arguments, size));
-	/* For --wall the recorder reads blocked threads' stacks, which Yama allows only on request.
-	 */
-	if (cw_settings()->wall)
-		cw_syscall(SYS_prctl, PR_SET_PTRACER, cw_settings()->recorder_pid);
+	/* The recorder reads blocked threads' stacks, which Yama allows only on request. */
+	cw_syscall(SYS_prctl, PR_SET_PTRACER, cw_settings()->recorder_pid);
 	cw_sources_each(start);
 	cw_thread_begin_first();
 }
@@ -82,6 +83,8 @@ static void attach(char *const *argv, char *const *envp)
 		return;
 	cw_syscall(SYS_madvise, process, sizeof(*process), MADV_WIPEONFORK);
 	cw_runtime.control = cw_runtime.arena.control;
+	if (cw_runtime.paused == CW_PAUSED_UNTIL_NEXT_START - CW_NOT_PAUSED)
+		cw_runtime.paused = cw_runtime.control->nr_starts + 1;
 	cw_runtime.use_cpu_ticks = cw_settings()->use_cpu_ticks;
 	cw_runtime.no_regions = cw_settings()->no_regions;
 	cw_runtime.process = process;

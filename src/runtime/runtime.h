@@ -36,7 +36,7 @@ struct cw_process {
 struct cw_runtime {
 	/* Before attaching, and if that fails, a stand-in whose gate is closed. */
 	struct cw_control *control;
-	_Atomic uint32_t paused;
+	_Atomic uint32_t paused;        /* 0, or the value of nr_starts that will end the pause */
 	bool use_cpu_ticks, no_regions; /* copied from the settings, for the hot path */
 	bool is_forked, totals_events;
 	uint32_t image;             /* survives a fork, where it names the parent */

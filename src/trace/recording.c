@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "format/segments.h"
 #include "trace/recording_job.h"
 #include "trace/recording_scan.h"
 #include "trace/recording_sites.h"
@@ -20,22 +21,31 @@
 
 struct part {
 	uint64_t offset;
-	size_t file;
+	uint32_t file;
+	uint32_t segment; /* plus 1, or 0 */
+};
+
+/* One of a flight recorder's files of events, with the stacks that they refer to. */
+struct segment {
+	char *path;
+	int fd; /* held if the recorder could delete it; else -1 */
+	cw_u32_vec stacks;
 };
 
 struct recording {
 	struct cw_input input; /* first, for the casts below */
 	CW_VEC(struct cw_recording_file) files;
 	CW_VEC(struct part) parts;
+	CW_VEC(struct segment) segments;
+	struct cw_scanner scanner;
 	uint64_t bytes;
 };
 
-static void note_damage(struct cw_trace *trace, const struct cw_recording_file *file,
-                        uint64_t offset)
+static void note_damage(struct cw_trace *trace, const char *path, uint64_t offset)
 {
 	cw_trace_problem(trace, true,
-	                 "%s is damaged at byte %" PRIu64 ": what it held there is missing",
-	                 file->path, offset);
+	                 "%s is damaged at byte %" PRIu64 ": what it held there is missing", path,
+	                 offset);
 }
 
 static bool is_wanted(const struct recording *recording, struct cw_parts wanted, size_t index)
@@ -50,10 +60,27 @@ static bool is_wanted(const struct recording *recording, struct cw_parts wanted,
 	       parts[index - NR_END_PARTS].file != parts[index + NR_END_PARTS].file;
 }
 
+/* Points `view` at the part's file or segment, and returns a new descriptor for that. */
+static int open_part(const struct recording *recording, const struct part *part,
+                     struct cw_recording_file *view)
+{
+	*view = recording->files.items[part->file];
+	if (part->segment) {
+		const struct segment *segment = &recording->segments.items[part->segment - 1];
+
+		view->path = segment->path;
+		view->stacks = segment->stacks;
+		if (segment->fd >= 0)
+			return fcntl(segment->fd, F_DUPFD_CLOEXEC, 0);
+	}
+	return open(view->path, O_RDONLY | O_CLOEXEC);
+}
+
 static void read_parts(struct cw_trace *trace, struct cw_reading *reading, struct cw_sink *sink)
 {
 	const struct recording *recording = (struct recording *)trace->input;
-	const struct cw_recording_file *file = NULL;
+	const struct part *last = NULL;
+	struct cw_recording_file file;
 	struct cw_chunk_reader reader = { 0 };
 	int fd = -1;
 
@@ -63,15 +90,15 @@ static void read_parts(struct cw_trace *trace, struct cw_reading *reading, struc
 
 		if (!is_wanted(recording, reading->parts, index))
 			continue;
-		if (!file || file != &recording->files.items[part->file]) {
-			file = &recording->files.items[part->file];
+		if (!last || last->file != part->file || last->segment != part->segment) {
 			if (fd >= 0)
 				close(fd);
-			fd = open(file->path, O_RDONLY | O_CLOEXEC);
+			fd = open_part(recording, part, &file);
 		}
+		last = part;
 		if (!cw_chunk_read(&reader, fd, part->offset) ||
-		    !cw_job_read_events(trace, file, cw_buf_cursor(&reader.raw), sink))
-			note_damage(trace, file, part->offset);
+		    !cw_job_read_events(trace, &file, cw_buf_cursor(&reader.raw), sink))
+			note_damage(trace, file.path, part->offset);
 	}
 	if (fd >= 0)
 		close(fd);
@@ -97,6 +124,12 @@ static void close_recording(struct cw_input *input)
 		cw_vec_free(&file->sites);
 		cw_vec_free(&file->candidates);
 	}
+	cw_vec_each(segment, &recording->segments) {
+		free(segment->path);
+		cw_vec_free(&segment->stacks);
+	}
+	cw_scanner_free(&recording->scanner);
+	cw_vec_free(&recording->segments);
 	cw_vec_free(&recording->files);
 	cw_vec_free(&recording->parts);
 	free(recording);
@@ -109,12 +142,33 @@ static void correct_clocks(struct cw_trace *trace)
 	cw_job_correct_files(trace, recording->files.items, recording->files.count);
 }
 
+/* The stacks that have been read since the segment began are its own. */
+static void end_segment(struct recording *recording, struct cw_recording_file *file,
+                        uint32_t segment)
+{
+	if (segment) {
+		recording->segments.items[segment - 1].stacks = file->stacks;
+		file->stacks = (cw_u32_vec){ 0 };
+	}
+}
+
+static uint32_t add_segment(struct recording *recording, const char *path, uint64_t number)
+{
+	struct segment segment = { cw_segment_file(path, number) };
+
+	segment.fd = cw_scanner_descriptor(&recording->scanner, segment.path);
+	cw_vec_push(&recording->segments, segment);
+	return (uint32_t)recording->segments.count;
+}
+
 /* Takes the definitions, and lists the chunks of events for later. */
 static int add_file(struct cw_trace *trace, struct recording *recording, const char *path,
                     struct cw_cursor digest, struct cw_error *error)
 {
 	uint32_t index = (uint32_t)recording->files.count;
 	struct cw_recording_file *file = cw_vec_at(&recording->files, index);
+	const char *place = path;
+	uint32_t segment = 0;
 	bool is_growing = false;
 
 	*file = (struct cw_recording_file){ cw_strdup(path), .host = "", .index = index,
@@ -126,15 +180,25 @@ static int add_file(struct cw_trace *trace, struct recording *recording, const c
 		if (item == CW_DIGEST_REFUSAL)
 			return cw_fail(error, "%.*s", (int)cw_cursor_left(&bytes),
 			               (const char *)bytes.at);
+		if (item == CW_DIGEST_SEGMENT) {
+			end_segment(recording, file, segment);
+			segment = add_segment(recording, path, offset);
+			place = cw_vec_last(&recording->segments)->path;
+		}
+		if (item == CW_DIGEST_LOST_SEGMENT)
+			cw_trace_problem(
+				trace, true,
+				"%s is missing or cut short, and with it a part of the run", place);
 		if (item == CW_DIGEST_EVENTS)
-			cw_vec_push(&recording->parts, (struct part){ offset, index });
+			cw_vec_push(&recording->parts, (struct part){ offset, index, segment });
 		if (item == CW_DIGEST_DAMAGE ||
 		    (item == CW_DIGEST_DEFINITIONS && !cw_read_definitions(trace, file, bytes)))
-			note_damage(trace, file, offset);
+			note_damage(trace, place, offset);
 		recording->bytes += item == CW_DIGEST_SIZE ? offset : 0;
 		file->is_damaged |= item == CW_DIGEST_GAP || item == CW_DIGEST_DAMAGE;
 		is_growing |= item == CW_DIGEST_STILL_WRITTEN;
 	}
+	end_segment(recording, file, segment);
 	if (!file->has_totals)
 		cw_trace_problem(
 			trace, true,
@@ -151,15 +215,14 @@ static int add_files(struct cw_trace *trace, struct recording *recording, const 
 {
 	size_t own = trace->team ? trace->team->member : 0;
 	cw_buf digest = { 0 }, round = { 0 };
-	uint64_t deadline_ns = 0;
 	int result = 0;
 
 	for (size_t first = 0; !result && first < paths->count;
 	     first += cw_team_size(trace->team)) {
 		digest.count = round.count = 0;
 		if (first + own < paths->count) {
-			cw_recording_scan(paths->items[first + own], paths->count > 1, &deadline_ns,
-			                  &digest);
+			cw_recording_scan(&recording->scanner, paths->items[first + own],
+			                  paths->count > 1, &digest);
 			cw_buf_blob(&round, digest.items, digest.count);
 		}
 		cw_team_gather(trace->team, &round);
@@ -182,8 +245,7 @@ static int is_recorder_file(const struct dirent *entry)
 	       cw_text_ends_with(entry->d_name, CW_RECORDING_FILE_SUFFIX);
 }
 
-/* Returns 0 or -errno. */
-static int list_files(const char *folder, cw_text_vec *paths)
+int cw_recording_list_files(const char *folder, cw_text_vec *paths)
 {
 	struct dirent **entries;
 	int count = scandir(folder, &entries, is_recorder_file, versionsort);
@@ -207,7 +269,7 @@ uint64_t cw_recording_modified_ns(const char *path)
 	struct stat status;
 	char start[sizeof(CW_RECORDING_MAGIC)];
 
-	list_files(path, &paths);
+	cw_recording_list_files(path, &paths);
 	cw_vec_each(file, &paths)
 		if (!stat(*file, &status) &&
 		    !cw_file_read_text(start, sizeof(start), "%s", *file) &&
@@ -251,6 +313,33 @@ static void find_end(struct cw_trace *trace, const struct recording *recording,
 	file->end_ns = CW_MAX(file->end_ns, extent.end_ns);
 }
 
+/* What still ran at the end of a file ends there. */
+static void end_tasks(struct cw_trace *trace, const struct cw_recording_file *file)
+{
+	const struct cw_map_slot *slot;
+
+	for (size_t position = 0; (slot = cw_map_next(&file->processes, &position));) {
+		struct cw_process *process = &trace->processes.items[slot->value];
+
+		if (!process->end_ns)
+			process->end_ns = CW_MAX(process->start_ns, file->end_ns);
+	}
+	for (size_t position = 0; (slot = cw_map_next(&file->tracks, &position));) {
+		struct cw_track *track = &trace->tracks.items[slot->value];
+
+		if (!track->end_ns && track->kind == CW_TRACK_THREAD)
+			track->end_ns = CW_MAX(track->start_ns, file->end_ns);
+	}
+}
+
+void cw_recording_rename_sites(struct cw_trace *trace)
+{
+	struct recording *recording = (struct recording *)trace->input;
+
+	if (trace->input->read == read_parts)
+		cw_name_sites(trace, recording->files.items, recording->files.count);
+}
+
 static void finish_tables(struct cw_trace *trace, struct recording *recording)
 {
 	recording->input.nr_parts = recording->parts.count;
@@ -259,10 +348,19 @@ static void finish_tables(struct cw_trace *trace, struct recording *recording)
 	for (size_t id = 1; id < trace->tracks.count; id++)
 		trace->processes.items[trace->tracks.items[id].process].nr_threads +=
 			trace->tracks.items[id].kind == CW_TRACK_THREAD;
-	cw_vec_each(file, &recording->files)
+	cw_vec_each(file, &recording->files) {
 		if (!file->has_totals)
 			find_end(trace, recording, file);
+		end_tasks(trace, file);
+	}
 	cw_job_place_files(trace, recording->files.items, recording->files.count);
+	if (trace->kept_from_ns)
+		cw_trace_problem(trace, false,
+		                 "this holds the last %s of the run, from %s to %s: --keep-last "
+		                 "has dropped what came before",
+		                 cw_text_duration(trace->wall_ns - trace->kept_from_ns).text,
+		                 cw_text_duration(trace->kept_from_ns).text,
+		                 cw_text_duration(trace->wall_ns).text);
 	cw_job_note_missing_ranks(trace, recording->files.items, recording->files.count);
 	trace->nr_early_losses = trace->nr_losses;
 }
@@ -285,7 +383,7 @@ int cw_recording_open(struct cw_trace *trace, struct cw_error *error)
 {
 	struct recording *recording = cw_new(struct recording);
 	cw_text_vec paths = { 0 };
-	int result = cw_team_leads(trace->team) ? list_files(trace->path, &paths) : 0;
+	int result = cw_team_leads(trace->team) ? cw_recording_list_files(trace->path, &paths) : 0;
 
 	recording->input = (struct cw_input){ .read = read_parts,
 		                              .close = close_recording,

@@ -9,6 +9,10 @@
 
 /* All members of the trace's team call it, if it has one. */
 int cw_recording_open(struct cw_trace *trace, struct cw_error *error);
+/* Once locations have been given other frames, if the trace is a recording. */
+void cw_recording_rename_sites(struct cw_trace *trace);
+/* The files of the recorders in that folder. Returns 0 or -errno. */
+int cw_recording_list_files(const char *folder, cw_text_vec *paths);
 /* When the recording folder at `path` was last written to; 0 if it is none. */
 uint64_t cw_recording_modified_ns(const char *path);
 
@@ -19,6 +23,7 @@ struct cw_site {
 	uint32_t id, location;
 	enum cw_category category;
 	const char *event;
+	uint32_t place; /* the trace's id for the location */
 };
 
 /* One recorder's file, and how its ids and times become the trace's. */
@@ -26,6 +31,9 @@ struct cw_recording_file {
 	char *path;
 	uint64_t realtime_ns, offset_ns, end_ns;
 	double drift;
+	/* Of a flight recorder: it lacks events up to then, and was to keep that long. */
+	uint64_t lacks_until_ns, keep_ns;
+	bool has_segments;
 	const char *host;
 	uint32_t index, job_size;
 	int32_t rank;

@@ -320,6 +320,32 @@ static bool read_totals(struct cw_trace *trace, struct cw_recording_file *file,
 	return true;
 }
 
+static bool read_segments(struct cw_trace *trace, struct cw_recording_file *file,
+                          struct cw_cursor *in)
+{
+	cw_read_varint(in); /* the first and the last, which the scan has seen to */
+	cw_read_varint(in);
+	file->keep_ns = cw_read_varint(in);
+	return true;
+}
+
+/* The oldest comes first. */
+static bool read_segment(struct cw_trace *trace, struct cw_recording_file *file,
+                         struct cw_cursor *in)
+{
+	if (!file->has_segments)
+		file->lacks_until_ns = cw_read_varint(in);
+	file->has_segments = true;
+	return true;
+}
+
+static bool read_progress(struct cw_trace *trace, struct cw_recording_file *file,
+                          struct cw_cursor *in)
+{
+	file->end_ns = cw_read_varint(in);
+	return true;
+}
+
 bool cw_read_definitions(struct cw_trace *trace, struct cw_recording_file *file,
                          struct cw_cursor in)
 {
@@ -345,6 +371,9 @@ bool cw_read_definitions(struct cw_trace *trace, struct cw_recording_file *file,
 		[CW_ENTRY_EXPERIMENT] = cw_read_experiment,
 		[CW_ENTRY_COUNTED_FUNCTION] = cw_read_counted_function,
 		[CW_ENTRY_COUNTS] = cw_read_counts,
+		[CW_ENTRY_SEGMENTS] = read_segments,
+		[CW_ENTRY_SEGMENT] = read_segment,
+		[CW_ENTRY_PROGRESS] = read_progress,
 	};
 	bool is_sound = true;
 

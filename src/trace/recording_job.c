@@ -26,10 +26,15 @@ static void move_time(const struct cw_recording_file *file, uint64_t old_offset_
 static void move_file(struct cw_trace *trace, struct cw_recording_file *file, uint64_t offset_ns)
 {
 	uint64_t old_offset_ns = file->offset_ns;
+	uint64_t kept_from_ns = CW_MAX(CW_MIN(file->lacks_until_ns, file->end_ns),
+	                               file->keep_ns ? cw_excess(file->end_ns, file->keep_ns) : 0);
 	const struct cw_map_slot *slot;
 
 	trace->clocks.items[file->index].start_ns = file->offset_ns = offset_ns;
 	trace->wall_ns = CW_MAX(trace->wall_ns, without_drift(file, offset_ns + file->end_ns));
+	if (kept_from_ns)
+		trace->kept_from_ns =
+			CW_MAX(trace->kept_from_ns, without_drift(file, offset_ns + kept_from_ns));
 	for (size_t position = 0; (slot = cw_map_next(&file->processes, &position));) {
 		trace->processes.items[slot->value].clock = file->index;
 		move_time(file, old_offset_ns, &trace->processes.items[slot->value].start_ns);
@@ -69,7 +74,7 @@ void cw_job_correct_files(struct cw_trace *trace, struct cw_recording_file *file
 	if (first_ns == INT64_MAX)
 		return;
 	trace->realtime_ns += (uint64_t)first_ns;
-	trace->wall_ns = 0;
+	trace->wall_ns = trace->kept_from_ns = 0;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t offset_ns =
 			files[i].offset_ns + (uint64_t)clocks[i].shift_ns - (uint64_t)first_ns;

@@ -37,7 +37,7 @@ static char *without_offload_marks(const char *function)
 /* The innermost, but for the C++ library's, which a user's code only passes through. */
 static const struct cw_frame *frame_of(const struct cw_trace *trace, const struct cw_site *site)
 {
-	const struct cw_location *location = &trace->locations.items[site->location];
+	const struct cw_location *location = &trace->locations.items[site->place];
 	const struct cw_frame *frame = &trace->frames.items[location->first_frame];
 
 	for (uint32_t i = 1; i < location->nr_frames && strstr(frame->file, "/include/c++/"); i++)
@@ -48,7 +48,7 @@ static const struct cw_frame *frame_of(const struct cw_trace *trace, const struc
 /* A new string. */
 static char *text_of(const struct cw_trace *trace, const struct cw_site *site)
 {
-	const struct cw_location *location = &trace->locations.items[site->location];
+	const struct cw_location *location = &trace->locations.items[site->place];
 	const struct cw_frame *frame = frame_of(trace, site);
 	const char *function = trace->functions.items[frame->function].name;
 
@@ -102,14 +102,12 @@ void cw_name_sites(struct cw_trace *trace, struct cw_recording_file *files, size
 	cw_vec_at(&lines, 0);
 	for (struct cw_recording_file *file = files; file < files + nr_files; file++)
 		cw_vec_each(site, &file->sites) {
-			site->location = cw_recording_id(&file->locations, site->location);
+			site->place = cw_recording_id(&file->locations, site->location);
 			note_line(trace, site, &texts, &lines);
 		}
-	for (struct cw_recording_file *file = files; file < files + nr_files; file++) {
+	for (struct cw_recording_file *file = files; file < files + nr_files; file++)
 		cw_vec_each(site, &file->sites)
 			file->names.items[site->id] = add_name(trace, site, &texts, &lines);
-		cw_vec_free(&file->sites);
-	}
 	cw_intern_free(&texts);
 	cw_vec_free(&lines);
 }

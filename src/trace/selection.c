@@ -243,11 +243,15 @@ int cw_selection_make(struct cw_selection *selection, struct cw_trace *trace,
 
 	*selection = (struct cw_selection){
 		.trace = trace,
-		.time = { request->from_ns, request->to_ns ? request->to_ns : UINT64_MAX },
+		.time = { CW_MAX(request->from_ns, trace->kept_from_ns),
+		          request->to_ns ? request->to_ns : UINT64_MAX },
 		.ranks = &request->ranks,
 		.is_partial = request->from_ns || request->to_ns || request->region ||
-		              request->ranks.count,
+		              request->ranks.count || trace->kept_from_ns,
 	};
+	if (selection->time.last <= trace->kept_from_ns)
+		return cw_fail(error, "--to is too early: %s holds only what came after %s",
+		               trace->path, cw_text_duration(trace->kept_from_ns).text);
 	if (selection->time.first >= selection->time.last)
 		return cw_fail(error, "--from must be before --to");
 	if (request->from_ns > trace->wall_ns)

@@ -137,7 +137,8 @@ struct cw_input {
 struct cw_trace {
 	const char *path, *command, *host;
 	uint64_t wall_ns;
-	uint64_t realtime_ns; /* when it began, since 1970; 0 if unknown */
+	uint64_t kept_from_ns; /* a flight recorder has dropped what was before */
+	uint64_t realtime_ns;  /* when it began, since 1970; 0 if unknown */
 	struct cw_sampling sampling;
 	/* An HCC log. A single sink gets its operations and its lines in the file's order. */
 	bool is_log;

@@ -126,6 +126,12 @@ static void note_rank(int32_t rank)
 		cw_define(CW_DRAFT(CW_RECORD_RANK, record));
 }
 
+static void finish(void)
+{
+	cw_gate_pause_for_good();
+	cw_exit_finish_recording();
+}
+
 const struct cw_python_api cw_python_api = {
 	.is_recording = cw_runtime_ready,
 	.is_on = cw_gate_is_open,
@@ -144,5 +150,5 @@ const struct cw_python_api cw_python_api = {
 	.next_step = cw_python_next_step,
 	.follow_libraries = cw_interpose_late,
 	.note_rank = note_rank,
-	.finish = cw_exit_finish_recording,
+	.finish = finish,
 };

@@ -23,7 +23,8 @@ static CW_THREAD_LOCAL struct {
 	uint64_t patience_ns;  /* the CPU time until which a tick in the kernel is expected */
 	uint64_t cost_ticks;   /* spent in the handler, and not yet reported */
 	enum cw_trigger trigger;
-	bool is_young; /* has had no signal yet */
+	uint32_t stack_request; /* the last of `causeway ctl stacks` that it has answered */
+	bool is_young;          /* has had no signal yet */
 } state;
 
 /*
@@ -64,15 +65,15 @@ static __attribute__((noinline)) size_t take_stack(const ucontext_t *context, ui
 	return count;
 }
 
-static __attribute__((noinline)) void write_event_sample(uint32_t event, const ucontext_t *context)
+static __attribute__((noinline)) void write_frames(enum cw_record_kind kind, uint32_t id,
+                                                   const ucontext_t *context)
 {
 	CW_KEEP_ERRNO;
 	uint64_t frames[CW_MAX_STACK_FRAMES];
-	struct cw_record_id record = { .id = event };
+	struct cw_record_id record = { .id = id };
 	size_t size = take_stack(context, frames) * sizeof(*frames);
 
-	if (!cw_stream_put(&cw_self->samples,
-	                   CW_DRAFT_WITH(CW_RECORD_EVENT_SAMPLE, record, frames, size),
+	if (!cw_stream_put(&cw_self->samples, CW_DRAFT_WITH(kind, record, frames, size),
 	                   CW_NEVER_WAIT))
 		cw_count_dropped(1);
 }
@@ -216,9 +217,13 @@ static void on_signal(const siginfo_t *info, const ucontext_t *context)
 {
 	uint64_t ticks = cw_ticks();
 
+	if (cw_unlikely(state.stack_request != cw_runtime.control->nr_stack_requests)) {
+		state.stack_request = cw_runtime.control->nr_stack_requests;
+		write_frames(CW_RECORD_LIVE_STACK, state.stack_request, context);
+	}
 	if (cw_trigger_of(info) == CW_TRIGGER_EVENT) {
 		if (cw_gate_is_open())
-			write_event_sample(cw_trigger_event(info), context);
+			write_frames(CW_RECORD_EVENT_SAMPLE, cw_trigger_event(info), context);
 		return;
 	}
 	take_sample(ticks, info, context);
@@ -246,7 +251,8 @@ static void start(void)
 
 static void thread_start(void)
 {
-	state = (__typeof__(state)){ .is_young = true };
+	state = (__typeof__(state)){ .is_young = true,
+		                     .stack_request = cw_runtime.control->nr_stack_requests };
 	if (!cw_signal_client)
 		return;
 	state.trigger = cw_triggers_arm_thread();

@@ -40,10 +40,8 @@ static PyObject *load_runtime(PyObject *module, PyObject *arguments)
 static PyObject *finish(PyObject *module, PyObject *unused)
 {
 	cw_tracer_stop();
-	if (cw_tracer.api) {
-		cw_tracer.regions->set_paused(true);
+	if (cw_tracer.api)
 		cw_tracer.api->finish();
-	}
 	return none();
 }
 

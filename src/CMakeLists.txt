@@ -20,6 +20,12 @@ causeway_layer(export cw_analysis)
 causeway_layer(cli cw_export cw_import cw_recorder ${CMAKE_DL_LIBS})
 target_compile_definitions(cw_cli PRIVATE CW_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 
+file(GLOB web_sources CONFIGURE_DEPENDS ../web/*.js ../web/*.css)
+set(embed_page ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
+add_custom_command(OUTPUT page_assets.c DEPENDS ${web_sources} ${embed_page}
+  COMMAND ${CMAKE_COMMAND} -DWEB=${PROJECT_SOURCE_DIR}/web -DOUTPUT=page_assets.c -P ${embed_page})
+target_sources(cw_export PRIVATE page_assets.c)
+
 add_executable(causeway cli/main.c)
 target_link_libraries(causeway PRIVATE cw_cli)
 add_custom_command(TARGET causeway POST_BUILD

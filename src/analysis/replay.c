@@ -188,12 +188,40 @@ uint64_t cw_replay_run(struct cw_replay *replay, const struct cw_speedup *speedu
 	return (uint64_t)CW_MAX(last_ns - (int64_t)replay->first_ns, 0) + replay->tail_ns;
 }
 
+/* A node that joins a collective's members is on none. */
+static uint32_t track_of(const struct cw_graph *graph, uint32_t node)
+{
+	const struct cw_activity *activity = &graph->activity;
+	const struct cw_operation *operation = cw_node_operation(graph, node);
+	size_t nr_earlier = cw_vec_count_up_to(&activity->threads, first, node);
+
+	if (operation)
+		return operation->track;
+	return node < activity->steps.count && nr_earlier
+	               ? activity->threads.items[nr_earlier - 1].track
+	               : 0;
+}
+
+static void add_stretch(struct cw_critical_path *path, struct cw_stretch stretch)
+{
+	struct cw_stretch *later = path->stretches.count ? cw_vec_last(&path->stretches) : NULL;
+
+	if (later && later->track == stretch.track && later->start_ns == stretch.end_ns)
+		later->start_ns = stretch.start_ns;
+	else if (stretch.track)
+		cw_rows_push(&path->stretches, stretch);
+}
+
 static void add_to_path(struct cw_replay *replay, struct cw_critical_path *path,
-                        struct cw_tally *tally, uint32_t id, uint64_t ns)
+                        struct cw_tally *tally, uint32_t id, int64_t start_ns, int64_t end_ns)
 {
 	struct cw_graph *graph = replay->graph;
 	const struct cw_node *node = &graph->nodes.items[id];
+	uint64_t ns = (uint64_t)CW_MAX(end_ns - start_ns, 0);
 
+	if (ns && start_ns >= 0)
+		add_stretch(path, (struct cw_stretch){ (uint64_t)start_ns, (uint64_t)end_ns,
+		                                       track_of(graph, id) });
 	if (ns)
 		cw_map_add(&path->ns_by_path, path_of(graph, id), ns);
 	if (id < graph->activity.steps.count)
@@ -213,7 +241,7 @@ void cw_replay_critical_path(struct cw_replay *replay, struct cw_critical_path *
 	for (uint32_t id = replay->last_node; id;) {
 		const struct cw_edge *edge = find_start(replay, id, &start_ns);
 
-		add_to_path(replay, path, &tally, id, (uint64_t)CW_MAX(now_ns - start_ns, 0));
+		add_to_path(replay, path, &tally, id, start_ns, now_ns);
 		now_ns = CW_MIN(now_ns, start_ns);
 		if (!edge)
 			break;
@@ -225,7 +253,7 @@ void cw_replay_critical_path(struct cw_replay *replay, struct cw_critical_path *
 		if (edge->kind == CW_EDGE_MESSAGE) {
 			int64_t sent_ns = CW_MIN(replay->nodes.items[id].start_ns, now_ns);
 
-			add_to_path(replay, path, &tally, waiter, (uint64_t)(now_ns - sent_ns));
+			add_to_path(replay, path, &tally, waiter, sent_ns, now_ns);
 			now_ns = sent_ns;
 			continue;
 		}
@@ -243,6 +271,7 @@ void cw_replay_critical_path(struct cw_replay *replay, struct cw_critical_path *
 
 void cw_critical_path_free(struct cw_critical_path *path)
 {
+	cw_rows_free(&path->stretches);
 	cw_vec_free(&path->shares);
 	cw_map_free(&path->ns_by_path);
 }

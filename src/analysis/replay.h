@@ -33,7 +33,14 @@ void cw_replay_free(struct cw_replay *replay);
 /* Returns the length of the run. */
 uint64_t cw_replay_run(struct cw_replay *replay, const struct cw_speedup *speedups, size_t count);
 
+/* A time for which the critical path stays on one thread or queue. */
+struct cw_stretch {
+	uint64_t start_ns, end_ns;
+	uint32_t track;
+};
+
 struct cw_critical_path {
+	CW_ROWS(struct cw_stretch) stretches; /* the latest first */
 	cw_share_vec shares;
 	uint64_t lag_ns[CW_NR_EDGE_KINDS]; /* between nodes */
 	struct cw_map ns_by_path;          /* the innermost open span's, or the launch's */

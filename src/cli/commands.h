@@ -26,6 +26,7 @@ int cw_command_timeline(struct cw_settings *settings, const struct cw_arguments 
 int cw_command_whatif(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_coverage(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_ctl(struct cw_settings *settings, const struct cw_arguments *arguments);
+int cw_command_view(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *arguments);
 
 /* A new string, such as "-o, --output FILE". */

@@ -22,6 +22,12 @@ const struct cw_command cw_commands[] = {
 	  "  causeway report --tree\n"
 	  "  causeway report app.cway --lines --region solve\n"
 	  "  causeway report app.cway --by thread --from 2 --to 3.5\n" },
+	{ "view", CW_COMMAND_VIEW, cw_command_view, " [INPUT]",
+	  "Write one HTML page with a timeline and a flame graph",
+	  "Writes one HTML file that needs no network or server, and opens it where there\n"
+	  "is a desktop. A large run is summarised: --from and --to give a part in full.",
+	  "  causeway view\n"
+	  "  causeway view trace.json.gz -o step.html --region 'ProfilerStep#5'\n" },
 	{ "timeline", CW_COMMAND_TIMELINE, cw_command_timeline, " [INPUT]",
 	  "Show how busy each GPU was, and why it was idle",
 	  "Shows what kept each GPU busy, and the gaps between. INPUT is a recording, an HCC\n"

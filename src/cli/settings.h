@@ -57,6 +57,7 @@ struct cw_settings {
 
 	uint32_t format; /* 0: by the file's name */
 	const char *export_path;
+	bool no_open, no_source;
 
 	bool selftest;
 	uint32_t colour;

@@ -26,6 +26,7 @@ const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/ctl.def"
 #include "cli/settings/whatif.def"
 #include "cli/settings/diff.def"
+#include "cli/settings/view.def"
 
 	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF | COVERAGE | DIFF | QUERY | CTL, cw_parse_switch,
 	  FIELD(json), NULL,

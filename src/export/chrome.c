@@ -6,7 +6,7 @@
 #include "export/chrome_events.h"
 #include "export/export.h"
 #include "export/gpu_report.h"
-#include "export/json.h"
+#include "export/json_parts.h"
 #include "export/labels.h"
 
 /* Lanes that are no real thread get thread ids from here on, above any that Linux gives. */
@@ -62,7 +62,6 @@ static void write_arguments(struct cw_json *json, const struct cw_trace *trace,
                             const struct cw_span *span)
 {
 	const struct cw_track *track = &trace->tracks.items[span->track];
-	struct cw_annotation_view view;
 
 	cw_json_open(json, "args", '{');
 	if (span->correlation)
@@ -72,17 +71,7 @@ static void write_arguments(struct cw_json *json, const struct cw_trace *trace,
 		cw_json_uint(json, "stream", track->number);
 	}
 	cw_json_gpu_span(json, trace, span->bytes, span->shape);
-	for (struct cw_cursor in = cw_annotations_of(span); cw_annotation_next(&in, &view);) {
-		char *key = cw_strndup((const char *)view.key.at, cw_cursor_left(&view.key));
-
-		if (view.type == CW_VALUE_INTEGER)
-			cw_json_int(json, key, view.integer);
-		else if (view.type == CW_VALUE_REAL)
-			cw_json_real(json, key, view.real);
-		else
-			cw_json_bytes(json, key, view.text.at, cw_cursor_left(&view.text));
-		free(key);
-	}
+	cw_json_annotations(json, span->annotations);
 	cw_json_close(json, '}');
 }
 

@@ -41,3 +41,20 @@ void cw_json_tree(struct cw_json *json, const char *key, const struct cw_trace *
 	}
 	cw_json_close(json, ']');
 }
+
+void cw_json_annotations(struct cw_json *json, const uint8_t *blob)
+{
+	struct cw_annotation_view view;
+
+	for (struct cw_cursor in = cw_annotations_in(blob); cw_annotation_next(&in, &view);) {
+		char *key = cw_strndup((const char *)view.key.at, cw_cursor_left(&view.key));
+
+		if (view.type == CW_VALUE_INTEGER)
+			cw_json_int(json, key, view.integer);
+		else if (view.type == CW_VALUE_REAL)
+			cw_json_real(json, key, view.real);
+		else
+			cw_json_bytes(json, key, view.text.at, cw_cursor_left(&view.text));
+		free(key);
+	}
+}

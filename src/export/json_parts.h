@@ -11,3 +11,5 @@ void cw_json_hotspots(struct cw_json *json, const struct cw_trace *trace,
 /* Flat, with depths, since JSON readers limit nesting. */
 void cw_json_tree(struct cw_json *json, const char *key, const struct cw_trace *trace,
                   const cw_tree *tree, bool of_spans);
+/* A key for each. The blob may be NULL. */
+void cw_json_annotations(struct cw_json *json, const uint8_t *blob);

@@ -1,0 +1,30 @@
+# Joins the modules and style sheets of WEB into the C file OUTPUT, so that a build needs no Node.
+# Each module keeps a scope of its own, and shares only what it exports. While it loads it may not
+# use another's exports, since they come in the order of their names; main.js comes last.
+file(GLOB modules ${WEB}/*.js)
+list(REMOVE_ITEM modules ${WEB}/main.js)
+set(script "")
+foreach(module ${modules} ${WEB}/main.js)
+  file(READ ${module} text)
+  string(REGEX REPLACE "\nimport {[^}]*} from \"[^\"]*\";" "" text "${text}")
+  string(REGEX MATCHALL "\nexport (async function|function|class|const) [A-Za-z0-9_]+" names "${text}")
+  list(TRANSFORM names REPLACE ".* " "")
+  list(JOIN names ", " names)
+  string(REPLACE "\nexport " "\n" text "${text}")
+  string(APPEND script "const { ${names} } = (() => {\n${text}return { ${names} };\n})();\n")
+endforeach()
+
+file(GLOB sheets ${WEB}/*.css)
+set(style "")
+foreach(sheet ${sheets})
+  file(READ ${sheet} text)
+  string(APPEND style "${text}")
+endforeach()
+
+set(code "")
+foreach(name script style)
+  string(HEX "${${name}}" hex)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" hex "${hex}")
+  string(APPEND code "const char cw_page_${name}[] = \"${hex}\";\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}")

@@ -1,0 +1,239 @@
+// What the pane below the timeline, and its tooltips, say.
+import { ranking } from "./cards.js";
+import { kindTitle } from "./colours.js";
+import { button, el, facts, set } from "./dom.js";
+import { bytes, duration, instant, number, plural, shortName } from "./format.js";
+import { entryOf, sumOf } from "./parts.js";
+import { Stacks } from "./stacks.js";
+import { nameCell } from "./table.js";
+import { labelOfBox, timeOfBox } from "./timeline_rows.js";
+import { TimelineView } from "./timeline_view.js";
+
+/** @typedef {import("./timeline_rows.js").Box} Box */
+/** @typedef {[string, import("./dom.js").Child]} Fact */
+
+/** @type {(title: string, ...children: import("./dom.js").Child[]) => HTMLElement} */
+const column = (title, ...children) => el("section", "", el("h3", "", title), ...children);
+
+/**
+ * @param {Box} box
+ * @returns {(Fact | false)[]}
+ */
+export function timeFacts(box) {
+  const { row, index } = box;
+  const { from, to } = timeOfBox(box);
+  const count = row.counts[index] ?? 1;
+  return [
+    row.kind !== "points" && [
+      row.kind === "samples" ? "Sampled for" : "Duration",
+      duration(to - from),
+    ],
+    ["Start", instant(from, row.kind === "samples" ? 1e5 : 1)],
+    count > 1 && [
+      "Merged",
+      `${plural(count, row.kind === "points" ? "point" : "short span")}, named after the commonest`,
+    ],
+    count > 1 && row.kind !== "points" && ["Busy", duration(row.busyOf(index, index + 1))],
+  ];
+}
+
+/**
+ * @param {string} key
+ * @param {string | number | number[] | null} value
+ * @returns {Fact}
+ */
+function valueFact(key, value) {
+  if (Array.isArray(value)) return [key, value.join(" × ")];
+  return [key, typeof value === "number" && key.endsWith("bytes") ? bytes(value) : String(value)];
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {string} title
+ * @param {Stacks | undefined} stacks
+ * @param {number | undefined} node
+ */
+function stackColumn({ run }, title, stacks, node) {
+  if (!stacks || !node) return null;
+  const frames = stacks
+    .pathOf(node)
+    .slice(0, 200)
+    .map((each) => {
+      const { label, file, line } = stacks.placeOf(each);
+      return el(
+        "li",
+        "",
+        nameCell(label.name, label.kind),
+        run.placeLink(file, line, stacks.id) ?? el("span", "soft", label.module),
+      );
+    });
+  return column(title, el("ol", "frames", ...frames));
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {Box} box
+ * @returns {(Fact | false)[]}
+ */
+function launchFacts(view, box) {
+  const launches = view.links.launchesOf(box);
+  if (!launches.length) return [];
+  const { tail, head } = launches[0];
+  /** @param {Box} other */
+  const link = (other) => button("link", shortName(labelOfBox(other).name), () => view.goTo(other));
+  if (head.row === box.row)
+    return [
+      ["Launched by", link(tail)],
+      ["Since the launch", duration(timeOfBox(head).from - timeOfBox(tail).from)],
+    ];
+  const gpuTime = sumOf(launches, ({ head: { row, index } }) => row.busyOf(index, index + 1));
+  return [
+    ["GPU work", `${duration(gpuTime)} in ${plural(launches.length, "operation")}`],
+    [launches.length > 1 ? "First" : "Launched", link(head)],
+  ];
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {Box} box
+ */
+export function boxDetails(view, box) {
+  const { run } = view;
+  const { row, index } = box;
+  const label = labelOfBox(box);
+  const { details } = run.parts.spans;
+  const detail = row.kind === "spans" ? details[row.details[index] - 1] : undefined;
+  const call = view.links
+    .partners(box)
+    .find((other) => details[other.row.details[other.index] - 1]?.launch);
+  const launch = detail?.launch ?? (call && details[call.row.details[call.index] - 1].launch);
+  const total =
+    row.kind === "spans"
+      ? run.report.spans.find((span) => span.name === label.name && span.category === label.kind)
+      : undefined;
+  const values = Object.entries(detail?.values ?? {}).map(([key, value]) => valueFact(key, value));
+  const where = row.kind === "path" ? "the critical path" : run.trackTitle(row.track);
+  return [
+    el(
+      "header",
+      "",
+      el("b", "", nameCell(label.name, label.kind)),
+      el(
+        "span",
+        "soft",
+        row.kind === "spans" ? `${kindTitle(label.kind)}, on ${where}` : `on ${where}`,
+      ),
+      el("span", "spacer"),
+      button("", "Zoom to it", () => view.focus()),
+      button("", "Choose its range", () => view.choose(timeOfBox(box))),
+    ),
+    el(
+      "div",
+      "columns",
+      column("This one", facts(...timeFacts(box), ...launchFacts(view, box))),
+      values.length > 0 && column("Values", facts(...values)),
+      total &&
+        column(
+          `All ${number(total.count)} of this name`,
+          facts(
+            ["Total", duration(total.total_ns)],
+            ["Mean", duration(total.mean_ns)],
+            ["Median", duration(total.p50_ns)],
+            ["p99", duration(total.p99_ns)],
+            ["Range", `${duration(total.min_ns)} to ${duration(total.max_ns)}`],
+          ),
+        ),
+      stackColumn(view, "Launched from", run.metric("gpu_by_stack"), launch),
+      row.kind === "samples" && stackColumn(view, "Stack", view.model.cpu, row.details[index]),
+    ),
+  ];
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {Interval} range
+ */
+function queueTimes({ model, run }, range) {
+  /** @type {Map<Label, {ns: number}>} */
+  const times = new Map();
+  for (const row of model.rows) {
+    if (row.kind !== "spans" || run.outline.tracks[row.track].kind !== "queue") continue;
+    for (let [index, end] = row.within(range); index < end; index++)
+      entryOf(times, row.labels[row.names[index]], () => ({ ns: 0 })).ns +=
+        row.busyOf(index, index + 1) * row.shareWithin(index, range);
+  }
+  return [...times].map(([label, { ns }]) => ({ label, self: ns })).sort((a, b) => b.self - a.self);
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {Interval} range
+ */
+export function detailCommand({ run }, { from, to }) {
+  const command = `causeway view ${run.outline.input} --from ${Math.floor(from)}ns --to ${Math.ceil(to)}ns -o part.html`;
+  return set(el("code", "command", command), {
+    title: "Run this for a page of the range in full detail",
+  });
+}
+
+/**
+ * @param {TimelineView} view
+ * @param {Interval} range
+ * @param {boolean} isChosen
+ */
+export function rangeDetails(view, range, isChosen) {
+  const { run } = view;
+  const length = range.to - range.from;
+  const isWhole = length >= view.model.whole.to - view.model.whole.from;
+  /** @param {string} id */
+  const hotspots = (id) =>
+    run.metric(id)?.hotspots(run.metric(id)?.weights(isWhole ? null : range) ?? []) ?? [];
+  /** @type {(title: string, costs: {label: Label, self: number}[]) => HTMLElement | false} */
+  const top = (title, costs) => {
+    const rows = costs
+      .slice(0, 6)
+      .map(({ label: { name, kind }, self }) => ({
+        name,
+        kind,
+        ns: self,
+        follow: () => view.show({ search: name }),
+      }));
+    return (
+      rows.length > 0 &&
+      column(
+        title,
+        ranking(
+          rows,
+          sumOf(costs, (cost) => cost.self),
+        ),
+      )
+    );
+  };
+  const showFlame = () => {
+    run.range = isWhole ? null : range;
+    run.go("flame");
+  };
+  return [
+    el(
+      "header",
+      "",
+      el("b", "", `${isChosen ? "Chosen" : "In view"}: ${duration(length)}`),
+      el(
+        "span",
+        "soft",
+        `${instant(range.from, length / 1000, range.to)} to ${instant(range.to, length / 1000)}`,
+      ),
+      el("span", "spacer"),
+      view.isSummary && !isWhole && detailCommand(view, range),
+      isChosen && button("", "Zoom to it", () => view.focus()),
+      run.metrics.length > 0 && button("", "Flame graph of it", showFlame),
+    ),
+    el(
+      "div",
+      "columns",
+      top("GPU work", queueTimes(view, range)),
+      top("Spans, by self time", hotspots("span_time")),
+      top("Functions, by self time", hotspots("cpu")),
+    ),
+  ];
+}

@@ -1,0 +1,292 @@
+// What the timeline holds, and where each thing is on it.
+import { duration, plural } from "./format.js";
+import { entryOf, maxOf, runningSum, sumOf } from "./parts.js";
+import { Run } from "./run.js";
+import { Row, sampleRows, stackRows } from "./timeline_rows.js";
+
+const HEIGHTS = {
+  heading: 24,
+  boxes: 17,
+  points: 11,
+  activity: 20,
+  counter: 30,
+  least: 32,
+  padding: 4,
+};
+
+/** @typedef {{times: Float64Array, values: number[], least: number, most: number, unit: string}} Counter */
+/** @typedef {{y: number, height: number, row?: Row, isActivity?: boolean, counter?: Counter}} Strip */
+
+/**
+ * A track; or, with `members`, the heading of several.
+ * @typedef {object} Lane
+ * @property {string} title
+ * @property {string} remark
+ * @property {number} track
+ * @property {boolean} isOpen
+ * @property {boolean} canOpen
+ * @property {Lane[]} [members]
+ * @property {number} y
+ * @property {number} height
+ * @property {Strip[]} strips
+ */
+
+/** @type {(title: string, remark: string, more: Partial<Lane>) => Lane} */
+const laneOf = (title, remark, more) => ({
+  title,
+  remark,
+  track: 0,
+  isOpen: true,
+  canOpen: false,
+  y: 0,
+  height: 0,
+  strips: [],
+  ...more,
+});
+
+/**
+ * @param {Run} run
+ * @returns {Map<number, Counter>} by track
+ */
+function countersOf({ parts, outline }) {
+  const { track, step, value } = parts.counters;
+  const times = runningSum(step);
+  const counters = new Map();
+  for (let first = 0, end = 0; first < track.length; first = end) {
+    while (track[end] === track[first]) end++;
+    const values = value.slice(first, end);
+    const [least, most] = [-maxOf(values, (each) => -each), maxOf(values, (each) => each)];
+    counters.set(track[first], {
+      times: times.subarray(first, end),
+      values,
+      least,
+      most,
+      unit: outline.tracks[track[first]].unit,
+    });
+  }
+  return counters;
+}
+
+export class TimelineModel {
+  /** @param {Run} run */
+  constructor(run) {
+    const { spans } = run.parts;
+    this.run = run;
+    this.cpu = run.metric("cpu");
+    const labels = spans.names.map((name, i) => ({ name, kind: spans.categories[i], module: "" }));
+    const places = run.outline.tracks.map(({ kind }, id) => ({
+      name: run.trackTitle(id),
+      kind: kind === "queue" ? "kernel" : "gpu-api",
+      module: "",
+    }));
+    this.rows = spans.rows
+      .filter((part) => part.gap.length)
+      .map((part) => Row.ofPart(part, part.kind === "path" ? places : labels));
+    this.path = this.rows.find((row) => row.kind === "path");
+    /** @type {Map<number, Row>} */
+    this.samples = this.cpu ? sampleRows(this.cpu) : new Map();
+    this.counters = countersOf(run);
+    /** @type {Map<number, Row[]>} */
+    this.rowsByTrack = new Map();
+    /** @type {Map<number, Row[]>} made when a thread is first opened */
+    this.stackRows = new Map();
+    for (const row of this.rows) entryOf(this.rowsByTrack, row.track, () => []).push(row);
+    for (const rows of this.rowsByTrack.values())
+      rows.sort(
+        (a, b) =>
+          Number(b.kind === "points") - Number(a.kind === "points") ||
+          a.lane - b.lane ||
+          a.depth - b.depth,
+      );
+
+    const { from_ns: from, to_ns: to } = run.outline;
+    this.whole = {
+      from,
+      to: Math.max(
+        to,
+        from + 10,
+        maxOf(this.rows, (row) => row.ends[row.ends.length - 1]),
+      ),
+    };
+    this.foldedRows = 0;
+    this.groups = this.arrange();
+    /** @type {Lane[]} those that are not folded away */
+    this.lanes = [];
+    /** @type {Map<Row, Strip>} */
+    this.strips = new Map();
+    /** @type {Map<number, Lane>} */
+    this.lanesByTrack = new Map();
+    this.height = 0;
+    this.layOut();
+  }
+
+  /** @param {number} track */
+  cpuTime(track) {
+    const row = this.samples.get(track);
+    return row ? row.busyOf(0, row.names.length) : 0;
+  }
+
+  /** @param {number} track */
+  stackRowsOf(track) {
+    const { cpu } = this;
+    const samples = this.samples.get(track);
+    const jitter = this.run.report.sampling.period_ns * (cpu?.part.stride ?? 1);
+    return cpu && samples
+      ? entryOf(this.stackRows, track, () => stackRows(samples, cpu, jitter))
+      : [];
+  }
+
+  /**
+   * @param {number} track
+   * @param {boolean} isOpen
+   */
+  trackLane(track, isOpen) {
+    const { run } = this;
+    const { kind, number } = run.outline.tracks[track];
+    const rows = this.rowsByTrack.get(track) ?? [];
+    const cpuTime = this.cpuTime(track);
+    const busy = sumOf(rows, (row) => row.busyOf(0, row.names.length));
+    const remark =
+      kind === "queue"
+        ? `${duration(busy)} busy`
+        : kind === "thread"
+          ? `${number}${cpuTime ? ` · ${duration(cpuTime)}` : ""}`
+          : "";
+    return laneOf(run.trackName(track), remark, {
+      track,
+      isOpen,
+      canOpen: cpuTime > 0 || rows.length > this.foldedRows,
+    });
+  }
+
+  /** Each process with its queues above its threads; then the threads that did little; then counters. */
+  arrange() {
+    const { run } = this;
+    const { tracks, processes } = run.outline;
+    const busiest = maxOf(this.samples.keys(), (track) => this.cpuTime(track));
+    const used = [...new Set([...this.rowsByTrack.keys(), ...this.samples.keys()])].filter(Boolean);
+    /** @param {number} track */
+    const isQuiet = (track) => !this.rowsByTrack.has(track) && this.cpuTime(track) < busiest / 50;
+    const active = used.filter((track) => !isQuiet(track));
+    const hasGpu = active.some((track) => tracks[track].kind === "queue");
+    const threads = active.filter((track) => tracks[track].kind !== "queue").length;
+    this.foldedRows = threads <= 2 ? 14 : threads <= 8 ? 8 : 3;
+
+    /** @param {number} track */
+    const order = (track) => {
+      const { process, kind, device, number, thread } = tracks[track];
+      return [
+        processes[process].rank ?? -1,
+        process,
+        ...(kind === "queue" ? [0, device, number] : [1, thread, track]),
+      ];
+    };
+    active.sort(
+      (a, b) =>
+        order(a)
+          .map((key, i) => key - order(b)[i])
+          .find(Boolean) ?? 0,
+    );
+    /** @type {Map<number, Lane[]>} */
+    const byProcess = new Map();
+    for (const track of active)
+      entryOf(byProcess, tracks[track].process, () => []).push(
+        this.trackLane(track, !hasGpu && threads <= 3),
+      );
+
+    const groups = [...byProcess].map(([id, members]) =>
+      laneOf(run.processTitle(id), id ? `pid ${processes[id].pid}` : "", { members }),
+    );
+    const quiet = used
+      .filter(isQuiet)
+      .map((track) => ({ ...this.trackLane(track, false), title: run.trackTitle(track) }));
+    const counters = [...this.counters.keys()].map((track) => {
+      return laneOf(
+        run.trackName(track),
+        processes.length > 2 ? run.processTitle(tracks[track].process) : "",
+        { track },
+      );
+    });
+    return [
+      ...(this.path ? [laneOf("Critical path", "", {})] : []),
+      ...groups,
+      laneOf("Quiet threads", String(quiet.length), { members: quiet, isOpen: false }),
+      laneOf("Counters", String(counters.length), {
+        members: counters,
+        isOpen: byProcess.size <= 1,
+      }),
+    ].filter((lane) => lane.members?.length !== 0);
+  }
+
+  /** @param {Lane} lane */
+  place(lane) {
+    lane.y = this.height;
+    lane.strips = [];
+    let y = lane.y + HEIGHTS.padding;
+    /** @type {(height: number, content: Partial<Strip>) => void} */
+    const add = (height, content) => {
+      const strip = { y, height, ...content };
+      lane.strips.push(strip);
+      if (strip.row) this.strips.set(strip.row, strip);
+      y += height;
+    };
+    if (!lane.members) {
+      const [counter, samples] = [this.counters.get(lane.track), this.samples.get(lane.track)];
+      const rows = this.rowsByTrack.get(lane.track) ?? [];
+      if (counter) add(HEIGHTS.counter, { counter });
+      if (samples) add(HEIGHTS.activity, { row: samples, isActivity: true });
+      for (const row of lane.isOpen ? rows : rows.slice(0, this.foldedRows))
+        add(row.kind === "points" ? HEIGHTS.points : HEIGHTS.boxes, { row });
+      if (lane.isOpen && samples && rows.length) y += HEIGHTS.padding;
+      for (const row of lane.isOpen ? this.stackRowsOf(lane.track) : [])
+        add(HEIGHTS.boxes, { row });
+      this.lanesByTrack.set(lane.track, lane);
+    }
+    lane.height = lane.members
+      ? HEIGHTS.heading
+      : Math.max(y + HEIGHTS.padding - lane.y, lane.remark ? HEIGHTS.least : 0);
+    this.lanes.push(lane);
+    this.height += lane.height;
+  }
+
+  layOut() {
+    this.lanes = [];
+    this.strips.clear();
+    this.lanesByTrack.clear();
+    this.height = 0;
+    for (const group of this.groups) {
+      this.place(group);
+      for (const lane of (group.isOpen && group.members) || []) this.place(lane);
+    }
+  }
+
+  /**
+   * Unfolds what hides the row.
+   * @param {Row} row
+   */
+  reveal(row) {
+    if (this.strips.has(row)) return;
+    for (const group of this.groups) {
+      const lane = group.members?.find((member) => member.track === row.track);
+      if (lane) lane.isOpen = group.isOpen = true;
+    }
+    this.layOut();
+  }
+
+  /**
+   * The row's strip, or the last of its track's if it is folded away.
+   * @param {Row} row
+   */
+  stripOf(row) {
+    return this.strips.get(row) ?? this.lanesByTrack.get(row.track)?.strips.at(-1);
+  }
+
+  /**
+   * @param {Lane} lane
+   * @returns how much opening it would add
+   */
+  hiddenIn(lane) {
+    const hidden = (this.rowsByTrack.get(lane.track)?.length ?? 0) - this.foldedRows;
+    return lane.isOpen || hidden <= 0 ? "" : `${plural(hidden, "more row")}`;
+  }
+}

@@ -1,0 +1,208 @@
+// The parts of a page, as src/export/page*.c writes them. Times are nanoseconds. A column named
+// `step` holds the differences between times.
+
+interface Parts {
+  outline: Outline;
+  report: Report;
+  spans: SpansPart;
+  counters: { thinned: boolean; track: number[]; step: number[]; value: number[] };
+  messages: { stride: number; from: number[]; to: number[]; step: number[]; length: number[] };
+  cpu?: SeriesPart;
+  gpu_by_stack?: SeriesPart;
+  gpu_by_region?: SeriesPart;
+  span_time?: SeriesPart;
+  idle?: { idle: DeviceIdle[] };
+  whatif?: WhatIf;
+  sources?: SourceFile[];
+}
+
+interface Outline {
+  input: string;
+  host: string;
+  began_ms: number;
+  from_ns: number;
+  to_ns: number;
+  whole_ns: number;
+  partial: boolean;
+  region: string;
+  spans: number;
+  span_names: number;
+  too_large_for_path: boolean;
+  processes: { name: string; pid: number; rank: number | null }[];
+  tracks: Track[];
+}
+
+interface Track {
+  kind: "thread" | "ranges" | "counter" | "queue";
+  name: string;
+  number: number;
+  process: number;
+  device: number;
+  /** The track of the thread that it belongs to, or its own. */
+  thread: number;
+  unit: string;
+}
+
+interface SpansPart {
+  cell_ns: number;
+  left_out: number;
+  lacks_details: boolean;
+  rows: RowPart[];
+  names: string[];
+  categories: string[];
+  details: { launch?: number; values: Record<string, string | number | number[] | null> }[];
+}
+
+interface RowPart {
+  kind: "spans" | "points" | "path";
+  track: number;
+  lane: number;
+  depth: number;
+  gap: number[];
+  length: number[];
+  name: number[];
+  count?: number[];
+  idle?: number[];
+  /** Twice the step in correlation, plus 1; or 0. This and `detail` may end early. */
+  link: number[];
+  detail: number[];
+}
+
+interface SeriesPart {
+  stride: number;
+  pruned: boolean;
+  /** Node 0 is the root. `up` is the distance back to the parent. */
+  nodes: { up: number[]; place: number[]; self: number[] };
+  places: { label: number[]; file: number[]; line: number[] };
+  labels: { name: string[]; kind: string[]; module: number[] };
+  files: string[];
+  modules: string[];
+  moments: { step: number[]; weight: number[]; track: number[]; node: number[] };
+}
+
+interface SourceFile {
+  path: string;
+  text: string;
+  changed: boolean;
+}
+
+type DeviceName = {
+  rank: number | null;
+  number: number;
+};
+
+interface DeviceIdle {
+  device: DeviceName;
+  span_ns: number;
+  idle_ns: number;
+  causes: Record<string, number>;
+  late_in: { span: string; function: string; total_ns: number }[];
+}
+
+interface WhatIf {
+  replayed_ns: number;
+  notes: string[];
+  critical_path: { name: string; category: string; total_ns: number }[];
+  candidates: { name: string; category: string; saves_ns: number }[];
+}
+
+interface SpanTotal {
+  name: string;
+  category: string;
+  count: number;
+  total_ns: number;
+  self_ns: number;
+  min_ns: number;
+  max_ns: number;
+  mean_ns: number;
+  p50_ns: number;
+  p99_ns: number;
+  bytes?: number;
+  grid?: number[];
+  block?: number[];
+  registers?: number;
+}
+
+/** The lists that are only shown as tables have no types of their own. */
+type Fields = Record<string, unknown>;
+
+/** `causeway report --json` */
+interface Report {
+  complete: boolean;
+  problems: string[];
+  dropped_events: number;
+  wall_ns: number;
+  command: string;
+  sampling: { source: string; period_ns: number; wall: boolean };
+  samples: { count: number };
+  processes: {
+    pid: number;
+    threads: number;
+    cpu_ns: number;
+    exit_status: number | null;
+    rank: number | null;
+  }[];
+  spans: SpanTotal[];
+  points: Fields[];
+  counters: { name: string; max: number | null }[];
+  gpu: { total_ns: number; devices: (DeviceName & { name: string; operations: number })[] };
+  openmp: { regions: Fields[]; offload: Fields[] };
+  across_ranks: { spans: Fields[]; functions: Fields[] };
+  mpi: {
+    ranks: { rank: number; mpi_ns: number; waited_ns: number; caused_ns: number }[];
+    waits: Fields[];
+  };
+  locks: Fields[];
+  steps: Record<string, number>[];
+  facts: Fields[];
+  findings: Finding[];
+}
+
+interface Finding {
+  title: string;
+  evidence: string;
+  at_stake_ns: number;
+}
+
+// What the modules share.
+
+/** A function, or a span's name. */
+interface Label {
+  name: string;
+  /** A span's category; or own, library, script or marker. */
+  kind: string;
+  module: string;
+  /** Filled in when it is first drawn. */
+  caption?: string;
+  fills?: string[];
+}
+
+interface Interval {
+  from: number;
+  to: number;
+}
+
+/** What a link asks of a tab. */
+interface Wish {
+  search?: string;
+  metric?: string;
+  file?: string;
+  line?: number;
+  table?: string;
+}
+
+interface View {
+  element: HTMLElement;
+  /** Called each time that the tab comes to the front. */
+  show?(wish: Wish): void;
+}
+
+interface Tab {
+  id: string;
+  title: string;
+  make(): View;
+}
+
+declare class DecompressionStream extends TransformStream<Uint8Array, Uint8Array> {
+  constructor(format: "deflate");
+}

@@ -18,6 +18,8 @@ from harness import Bench, Row
 from opencl import opencl
 from openmp import openmp
 
+from sql import queries
+
 GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     costs.regions,
     costs.sampling,
@@ -36,6 +38,7 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     whatif.predictions,
     importing.hcc_logs,
     importing.kineto_traces,
+    queries,
     python_costs.python_calls,
     python_costs.python_samples,
     openmp,

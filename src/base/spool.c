@@ -65,6 +65,13 @@ int cw_spool_map(struct cw_spool *spool, const uint8_t **bytes, struct cw_error 
 	return 0;
 }
 
+void cw_spool_clear(struct cw_spool *spool)
+{
+	if (spool->file || spool->failure)
+		cw_spool_free(spool);
+	spool->size = spool->unwritten.count = 0;
+}
+
 void cw_spool_free(struct cw_spool *spool)
 {
 	if (spool->mapping)

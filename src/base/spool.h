@@ -23,4 +23,6 @@ int cw_spool_seal(struct cw_spool *spool, struct cw_error *error);
 const void *cw_spool_read(const struct cw_spool *spool, uint64_t offset, size_t size, cw_buf *room);
 /* Seals it, and gives all its bytes, which last until it is freed. */
 int cw_spool_map(struct cw_spool *spool, const uint8_t **bytes, struct cw_error *error);
+/* Empties it for reuse. */
+void cw_spool_clear(struct cw_spool *spool);
 void cw_spool_free(struct cw_spool *spool);

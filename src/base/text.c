@@ -44,6 +44,18 @@ struct cw_short_text cw_text_count(uint64_t count)
 	return out;
 }
 
+struct cw_short_text cw_text_real(double value)
+{
+	struct cw_short_text out;
+
+	for (int digits = 15; digits <= 17; digits++) {
+		snprintf(out.text, sizeof(out.text), "%.*g", digits, value);
+		if (strtod(out.text, NULL) == value)
+			break;
+	}
+	return out;
+}
+
 size_t cw_text_decode(const char *text, size_t size, uint32_t *code_point)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };

@@ -12,6 +12,8 @@ struct cw_short_text cw_text_duration(uint64_t ns);
 struct cw_short_text cw_text_bytes(uint64_t bytes);
 /* With thousands separated by commas. */
 struct cw_short_text cw_text_count(uint64_t count);
+/* With the fewest digits that read back the same. */
+struct cw_short_text cw_text_real(double value);
 
 /* The length of the valid UTF-8 character at `text`, or 0. Stores its code point. */
 size_t cw_text_decode(const char *text, size_t size, uint32_t *code_point);

@@ -21,6 +21,7 @@ extern const struct cw_command cw_commands[];
 int cw_command_run(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_report(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_diff(struct cw_settings *settings, const struct cw_arguments *arguments);
+int cw_command_query(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_export(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_timeline(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_whatif(struct cw_settings *settings, const struct cw_arguments *arguments);

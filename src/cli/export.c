@@ -4,12 +4,31 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output_file.h"
+#include "sql/sql.h"
 
 struct format {
 	int (*write)(const struct cw_selection *selection, FILE *out, struct cw_error *error);
 	const char *endings[3];
 	bool has_only_samples;
+	/* In place of `write`, for a format that needs more than a stream. */
+	int (*write_file)(const struct cw_selection *selection, const struct cw_settings *settings,
+	                  const struct cw_output_file *file, struct cw_error *error);
 };
+
+static int write_database(const struct cw_selection *selection, const struct cw_settings *settings,
+                          const struct cw_output_file *file, struct cw_error *error)
+{
+	if (!file->draft)
+		return cw_fail(error, "a database cannot go to a stream such as %s: name a file",
+		               file->name);
+	return cw_sql_export_database(selection, file->draft, error);
+}
+
+static int write_csv(const struct cw_selection *selection, const struct cw_settings *settings,
+                     const struct cw_output_file *file, struct cw_error *error)
+{
+	return cw_sql_export_csv(selection, settings->sql.table, file->stream, error);
+}
 
 /* In the order of --format's choices. */
 static const struct format formats[] = {
@@ -17,6 +36,8 @@ static const struct format formats[] = {
 	{ cw_export_chrome, { ".json" }, false },
 	{ cw_export_pprof, { ".pb.gz", ".pprof" }, true },
 	{ cw_export_folded, { ".folded", ".collapsed" }, true },
+	{ NULL, { ".db", ".sqlite", ".sqlite3" }, .write_file = write_database },
+	{ NULL, { ".csv" }, .write_file = write_csv },
 	{ cw_export_lcov, { ".info", ".lcov" }, false },
 	{ cw_export_coz, { ".coz" }, false },
 };
@@ -46,6 +67,8 @@ static int export_input(const struct cw_settings *settings, const struct cw_argu
 	if (!format)
 		return cw_fail(error, "cannot tell the format from the name %s: give --format",
 		               settings->export_path);
+	if (settings->sql.table && format->write_file != write_csv)
+		return cw_fail(error, "--table is only for --format csv");
 
 	int result = cw_input_open_operand(&input, arguments, settings, error);
 
@@ -54,7 +77,11 @@ static int export_input(const struct cw_settings *settings, const struct cw_argu
 	result = cw_output_file_open(&file, settings->export_path, error);
 	if (!result)
 		result = cw_output_file_close(
-			&file, format->write(&input.selection, file.stream, error), error);
+			&file,
+			format->write
+				? format->write(&input.selection, file.stream, error)
+				: format->write_file(&input.selection, settings, &file, error),
+			error);
 	if (!result)
 		cw_input_warn_of_losses(&input.trace);
 	if (!result && format->has_only_samples && input.trace.stacks.count == 1)

@@ -56,6 +56,12 @@ const struct cw_command cw_commands[] = {
 	  "  causeway diff old.cway new.cway --tree\n"
 	  "  causeway diff old-*.cway vs new-*.cway -o comment.md\n"
 	  "  causeway diff old.cway new.cway --fail-above 5 --fail-above step:p99=10\n" },
+	{ "query", CW_COMMAND_QUERY, cw_command_query, " [INPUT] 'SQL'", "Run SQL over the events",
+	  "Runs one statement of SQLite's SQL, which may only read. The main tables are\n"
+	  "spans, samples, frames and counters. Without INPUT, the newest recording here\n"
+	  "is used.",
+	  "  causeway query --schema\n"
+	  "  causeway query app.cway 'SELECT name, max(duration_ns) FROM spans GROUP BY 1'\n" },
 	{ "export", CW_COMMAND_EXPORT, cw_command_export, " [INPUT] -o FILE",
 	  "Convert a recording for Perfetto, pprof or a flame graph",
 	  "Writes the recording in another tool's format. Without INPUT, the newest\n"

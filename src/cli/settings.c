@@ -85,6 +85,12 @@ static void take_numbers(struct flag *flag, char ***word)
 	}
 }
 
+/* SQL may begin with a comment. */
+static bool is_flag(const char *word)
+{
+	return *word == '-' && word[1] && strncmp(word, "-- ", 3) != 0;
+}
+
 static int split_words(struct cw_arguments *arguments, flag_vec *flags, struct cw_error *error)
 {
 	bool takes_flags = true;
@@ -94,7 +100,7 @@ static int split_words(struct cw_arguments *arguments, flag_vec *flags, struct c
 
 		if (takes_flags && !strcmp(*word, "--")) {
 			takes_flags = false;
-		} else if (!takes_flags || **word != '-' || !(*word)[1]) {
+		} else if (!takes_flags || !is_flag(*word)) {
 			cw_vec_push(&arguments->operands, *word);
 			/* What follows the program's name is the program's. */
 			takes_flags &= arguments->command != CW_COMMAND_RUN;

@@ -36,6 +36,13 @@ struct cw_timeline_settings {
 	cw_text_vec resources;
 };
 
+struct cw_sql_settings {
+	bool schema;
+	uint32_t format; /* enum cw_row_format */
+	uint64_t memory_bytes;
+	const char *table;
+};
+
 struct cw_settings {
 	struct cw_run_options run;
 	const char *capture;
@@ -53,6 +60,7 @@ struct cw_settings {
 	cw_text_vec speedups;
 	struct cw_timeline_settings timeline;
 	struct cw_diff_settings diff;
+	struct cw_sql_settings sql;
 	void (*echo_record)(struct cw_slice line); /* set by a command, not by an option */
 
 	uint32_t format; /* 0: by the file's name */

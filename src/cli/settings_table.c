@@ -27,13 +27,14 @@ const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/whatif.def"
 #include "cli/settings/diff.def"
 #include "cli/settings/view.def"
+#include "cli/settings/query.def"
 
 	{ "json", 0, NULL, REPORT | TIMELINE | WHATIF | COVERAGE | DIFF | QUERY | CTL, cw_parse_switch,
 	  FIELD(json), NULL,
 	  "Print JSON instead of text.", .is_flag_only = true },
 
-	{ "format", 0, "perfetto|chrome|pprof|folded|lcov|coz", EXPORT, cw_parse_choice, FIELD(format), NULL,
-	  "By default the file's ending decides: .pftrace, .json, .info, .coz, .pb.gz or .folded.",
+	{ "format", 0, "perfetto|chrome|pprof|folded|sqlite|csv|lcov|coz", EXPORT, cw_parse_choice, FIELD(format), NULL,
+	  "By default the file's ending decides: .pftrace, .json, .db, .csv, .info, .coz, .pb.gz or .folded.",
 	  .is_flag_only = true, .first_choice = 1 },
 	{ "output", 'o', "FILE", EXPORT, cw_parse_text, FIELD(export_path), NULL,
 	  "The file to write, or - for standard output.", .is_flag_only = true },

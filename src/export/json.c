@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -108,15 +107,7 @@ void cw_json_optional(struct cw_json *json, const char *key, int64_t value)
 
 void cw_json_real(struct cw_json *json, const char *key, double value)
 {
-	char text[32] = "null";
-
-	/* The fewest digits that read back the same. */
-	for (int digits = 15; isfinite(value) && digits <= 17; digits++) {
-		snprintf(text, sizeof(text), "%.*g", digits, value);
-		if (strtod(text, NULL) == value)
-			break;
-	}
-	put_word(json, key, text);
+	put_word(json, key, isfinite(value) ? cw_text_real(value).text : "null");
 }
 
 void cw_json_bool(struct cw_json *json, const char *key, bool value)

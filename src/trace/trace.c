@@ -250,10 +250,12 @@ size_t cw_trace_parallelism(const struct cw_trace *trace)
 
 bool cw_reading_next(struct cw_reading *reading, const struct cw_input *input, size_t *part)
 {
-	*part = reading->next_part++;
-	if (reading->progress && *part < input->nr_parts)
+	size_t end = reading->parts.end ? reading->parts.end : input->nr_parts;
+
+	*part = reading->parts.first + reading->next_part++;
+	if (reading->progress && *part < end)
 		reading->progress(*part, input->nr_parts);
-	return *part < input->nr_parts;
+	return *part < end;
 }
 
 struct reader {

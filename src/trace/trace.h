@@ -115,6 +115,7 @@ struct cw_trace;
 struct cw_parts {
 	struct cw_team *team; /* only this member's files */
 	bool only_ends;       /* of a large recording, only the start and the end of each file */
+	size_t first, end; /* only the input's parts with these numbers; an end of 0 is the last */
 };
 
 /* Shared by the threads that read one trace. */

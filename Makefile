@@ -6,7 +6,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test test-gpu test-packages lint format bench install uninstall wheel deb clean
+.PHONY: all deps demo test test-gpu test-real test-packages lint format bench install uninstall wheel deb clean
 
 all: $(BUILD)/Makefile
 	@$(MAKE) -C $(BUILD) $(JOBS)
@@ -31,6 +31,11 @@ test: all
 # Needs an NVIDIA GPU and nvcc, and builds nothing, so it also suits a copy of a built tree.
 test-gpu:
 	CAUSEWAY_TEST_BUILD=$(BUILD) python3 -m pytest tests/test_cuda.py
+
+# Real programs must behave under Causeway as they do alone. Takes a quarter of an hour.
+test-real: all
+	@tools/install-deps test-real
+	CAUSEWAY_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest tests/real
 
 # Builds every kind of package and tries each. Needs root, the network and several minutes.
 test-packages:

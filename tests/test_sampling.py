@@ -141,3 +141,9 @@ def test_metrics_follow_the_process(causeway):
     assert most["Minor page faults"] > 500
     assert 20 < most["CPU use"] < 150
     assert causeway.profile("true", flags=["--no-trace", "metrics"])["counters"] == []
+
+
+def test_go_without_libc_is_spared_our_signal(causeway, program):
+    causeway.run(program("like_go.c", "-nostdlib", "-pie", "-Wl,-e,begin"), status=7)
+    report = causeway.report()
+    assert report.mentions("a Go program was not sampled") and not report["complete"]

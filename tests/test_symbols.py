@@ -119,3 +119,12 @@ def test_rust_names(causeway, flags):
     report = causeway.profile(output)
     assert report.total("names::physics::integrate") > 0.9 * report["samples"]["count"]
     assert report["samples"]["truncated"] == 0
+
+
+def test_a_movable_program_that_does_not_start_at_zero(causeway, program):
+    """Go's linker makes these. GNU's calls them fixed, so the type is put right here."""
+    built = program("jit.c", "-pie", "-Wl,-Ttext-segment=0x400000")
+    content = bytearray(built.read_bytes())
+    content[16] = 3  # ET_DYN
+    built.write_bytes(content)
+    assert causeway.profile(built, "none").total("main") > 100

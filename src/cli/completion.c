@@ -66,7 +66,7 @@ static void put_bash_command(const struct cw_command *command, FILE *out)
 	fputs("'\n\t\tvalues=(", out);
 	free(words);
 	for (const struct cw_setting *setting = cw_setting_table; setting->name; setting++) {
-		if (!(setting->commands & command->bit) || !setting->value)
+		if (!(setting->commands & command->bit) || !cw_setting_needs_value(setting))
 			continue;
 		words = takes_path(setting) ? cw_strdup("/") : choices_of(setting);
 		fprintf(out, "\n\t\t\t[--%s]='%s'", setting->name, words);
@@ -160,7 +160,7 @@ static void put_zsh_flag(const struct cw_setting *setting, char *spelling, FILE 
 	if (setting->value) {
 		char *words = choices_of(setting);
 
-		fputc(':', out);
+		fputs(cw_setting_needs_value(setting) ? ":" : "::", out);
 		put_zsh_text(setting->value, strlen(setting->value), out);
 		fprintf(out,
 		        takes_path(setting) ? ":_files"
@@ -182,7 +182,11 @@ static void put_zsh_command(const struct cw_command *command, FILE *out)
 	for (const struct cw_setting *setting = cw_setting_table; setting->name; setting++) {
 		if (!(setting->commands & command->bit))
 			continue;
-		put_zsh_flag(setting, cw_format("--%s%s", setting->name, setting->value ? "=" : ""),
+		put_zsh_flag(setting,
+		             cw_format("--%s%s", setting->name,
+		                       cw_setting_needs_value(setting) ? "="
+		                       : setting->value                ? "=-"
+		                                                       : ""),
 		             out);
 		if (setting->letter)
 			put_zsh_flag(setting,

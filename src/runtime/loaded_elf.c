@@ -18,8 +18,11 @@ static bool is_executable(const struct link_map *map)
 
 uint64_t cw_loaded_elf_header(const struct link_map *map)
 {
-	/* Only an executable has a first segment at an address other than 0. */
-	return is_executable(map) && !map->l_addr ? getauxval(AT_PHDR) & PAGE_MASK : map->l_addr;
+	/* Only an executable has a first segment at an address other than 0. Go's PIEs do too. */
+	uint64_t page = is_executable(map) ? getauxval(AT_PHDR) & PAGE_MASK : 0;
+
+	return cw_probe_page(page) && !memcmp((const void *)page, ELFMAG, SELFMAG) ? page
+	                                                                           : map->l_addr;
 }
 
 /* The kernel does the copying, since another thread may unmap the object at any moment. */
@@ -230,6 +233,19 @@ struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const c
 			return (struct cw_address_range){ start, start + symbols[i].st_size };
 	}
 	return (struct cw_address_range){ 0 };
+}
+
+bool cw_loaded_elf_imports(const struct link_map *map, const char *name)
+{
+	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
+	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
+	const struct gnu_hash_table *table = cw_loaded_elf_table(map, DT_GNU_HASH);
+	size_t count = CW_MAX(cw_loaded_elf_nr_symbols(map), table ? table->first_symbol : 0);
+
+	for (size_t i = 1; symbols && names && i < count; i++)
+		if (symbols[i].st_shndx == SHN_UNDEF && !strcmp(names + symbols[i].st_name, name))
+			return true;
+	return false;
 }
 
 int cw_loaded_elf_protection(const struct link_map *map, uint64_t address)

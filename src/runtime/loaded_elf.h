@@ -25,6 +25,7 @@ bool cw_loaded_elf_write(const struct link_map *map, void **slot, void *value);
 /* Whether the object has a constant that ends so. */
 bool cw_loaded_elf_has_text(const struct link_map *map, const char *text);
 size_t cw_loaded_elf_nr_symbols(const struct link_map *map);
+bool cw_loaded_elf_imports(const struct link_map *map, const char *name);
 /* Where a symbol is that the object itself defines and exports; zeroes if there is none. */
 struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name);
 /*

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 
 #include "runtime/events.h"
+#include "runtime/loaded_elf.h"
 #include "runtime/modules.h"
 #include "runtime/signals.h"
 #include "sources/sampler/triggers.h"
@@ -235,6 +236,16 @@ static bool is_ours(const siginfo_t *info)
 	return cw_trigger_of(info) != CW_TRIGGER_NONE;
 }
 
+/* Its runtime takes every signal by system calls of its own, and would die of ours. */
+static bool is_go_without_libc(void)
+{
+	const struct link_map *program = _r_debug.r_map;
+
+	return !cw_loaded_elf_imports(program, "__libc_start_main") &&
+	       !cw_loaded_elf_imports(program, "sigaction") &&
+	       cw_loaded_elf_has_text(program, "runtime.sigtramp");
+}
+
 static void start(void)
 {
 	static const struct cw_signal_client client = { is_ours, on_signal };
@@ -243,7 +254,11 @@ static void start(void)
 	unwanted_ns = 0;
 	if (!cw_settings()->period_ns || cw_runtime.control->gate & CW_GATE_FINISHED)
 		return;
-	if (cw_signals_claim(&client))
+	if (!cw_signal_client && is_go_without_libc())
+		cw_report_problem(true,
+		                  "a Go program was not sampled: it does not use libc. Build it "
+		                  "with CGO_ENABLED=1 and -ldflags=-linkmode=external");
+	else if (cw_signals_claim(&client))
 		cw_triggers_start();
 	else
 		cw_report_problem(true, "a process was not sampled: it may not handle SIGTRAP");

@@ -124,6 +124,8 @@ static void list_functions(struct cw_code *code, const cw_symbol_table *symbols,
 		if (function.start >= end)
 			return;
 		at = function.end = CW_MIN(CW_MAX(function.end, function.start + 1), end);
+		function.is_certain = !function.symbol || symbol->has_size ||
+		                      (is_unwound && unwound_start == function.start);
 		function.limit = end;
 		cw_vec_push(&code->functions, function);
 	}

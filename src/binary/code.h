@@ -12,6 +12,7 @@ struct cw_code_function {
 	uint64_t limit;     /* where the next one starts, or the section ends */
 	const char *symbol; /* NULL if only the unwind tables know of it */
 	bool is_fragment;   /* such as f.cold: a function's own jumps lead here, and no calls */
+	bool is_certain;    /* it has a size or unwind tables, and so is no label of data */
 };
 
 struct cw_code_segment {

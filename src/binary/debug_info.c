@@ -153,9 +153,9 @@ static char *function_name(Dwarf_Die *die)
 	return name ? cw_demangle(name) : NULL;
 }
 
-static char *source_path(struct unit *unit, const char *file)
+char *cw_debug_info_path(Dwarf_Die *unit, const char *file)
 {
-	const char *folder = text_attribute(&unit->die, DW_AT_comp_dir);
+	const char *folder = text_attribute(unit, DW_AT_comp_dir);
 
 	if (!file)
 		return NULL;
@@ -195,8 +195,9 @@ void cw_debug_info_find(struct cw_debug_info *info, uint64_t address, cw_source_
 	const struct range *function = find_range(&unit->functions, address);
 
 	if (!function) {
-		cw_vec_push(frames, (struct cw_source_frame){ NULL, source_path(unit, file),
-		                                              (uint32_t)line });
+		cw_vec_push(frames,
+		            (struct cw_source_frame){ NULL, cw_debug_info_path(&unit->die, file),
+		                                      (uint32_t)line });
 		return;
 	}
 	scopes[depth++] = function->die;
@@ -204,12 +205,26 @@ void cw_debug_info_find(struct cw_debug_info *info, uint64_t address, cw_source_
 	       find_inlined(&scopes[depth - 1], address, &scopes[depth], 0))
 		depth++;
 	while (depth--) {
-		cw_vec_push(frames,
-		            (struct cw_source_frame){ function_name(&scopes[depth]),
-		                                      source_path(unit, file), (uint32_t)line });
+		cw_vec_push(frames, (struct cw_source_frame){ function_name(&scopes[depth]),
+		                                              cw_debug_info_path(&unit->die, file),
+		                                              (uint32_t)line });
 		file = depth ? call_file(unit, &scopes[depth]) : NULL;
 		line = (int)number_attribute(&scopes[depth], DW_AT_call_line);
 	}
+}
+
+Dwarf_Die *cw_debug_info_unit(struct cw_debug_info *info, uint64_t address, Dwarf_Die **function)
+{
+	const struct range *unit_range = find_range(&info->unit_ranges, address);
+	struct unit *unit = unit_range ? &info->units.items[unit_range->unit] : NULL;
+
+	if (unit && !unit->is_indexed)
+		index_unit(unit);
+
+	struct range *range = unit ? find_range(&unit->functions, address) : NULL;
+
+	*function = range ? &range->die : NULL;
+	return unit ? &unit->die : NULL;
 }
 
 void cw_debug_info_close(struct cw_debug_info *info)

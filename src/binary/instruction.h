@@ -25,8 +25,9 @@ struct cw_instruction {
 	uint64_t target;
 	/* Its memory operand is `base`, a DWARF number, plus this, plus an index if it has one. */
 	int64_t displacement;
-	uint64_t immediate; /* the first, if it is no offset */
-	uint16_t mnemonic;  /* a ZydisMnemonic */
+	uint64_t immediate;                 /* the first, if it is no offset */
+	uint16_t mnemonic;                  /* a ZydisMnemonic */
+	uint16_t read_flags, written_flags; /* the latter whatever its operands are */
 	uint8_t size;
 	uint8_t flow;                    /* enum cw_flow */
 	uint8_t offset_at, offset_bytes; /* of the field that gives `target` */
@@ -35,7 +36,7 @@ struct cw_instruction {
 	bool has_memory_operand, has_index;
 	bool is_padding;    /* does nothing, or is what linkers fill gaps with */
 	bool is_entry_mark; /* must stay where indirect calls arrive */
-	bool takes_address, loads_word, pops;
+	bool takes_address, loads_word, pops, uses_gs;
 };
 
 /* Call once before decoding. Loads Zydis, which commands that patch nothing do without. */

@@ -74,6 +74,23 @@ static void describe_memory(const ZydisDecodedInstruction *decoded, struct cw_in
 	}
 }
 
+/* A shift or a repeat by 0 leaves the flags alone, and the kernel puts them back. */
+static void describe_flags(const ZydisDecodedInstruction *decoded, struct cw_instruction *out)
+{
+	const ZydisAccessedFlags *flags = decoded->cpu_flags;
+	ZydisInstructionCategory category = decoded->meta.category;
+	bool may_keep = category == ZYDIS_CATEGORY_STRINGOP || category == ZYDIS_CATEGORY_SYSCALL ||
+	                category == ZYDIS_CATEGORY_INTERRUPT || category == ZYDIS_CATEGORY_ROTATE ||
+	                (category == ZYDIS_CATEGORY_SHIFT && !(decoded->raw.imm[0].value.u % 32) &&
+	                 (decoded->opcode & ~1) != 0xd0);
+
+	if (flags)
+		out->read_flags = (uint16_t)flags->tested;
+	if (flags && !may_keep)
+		out->written_flags = (uint16_t)(flags->modified | flags->set_0 | flags->set_1 |
+		                                flags->undefined);
+}
+
 bool cw_instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
                            struct cw_instruction *instruction)
 {
@@ -92,7 +109,10 @@ bool cw_instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
 		              decoded.mnemonic == ZYDIS_MNEMONIC_INT3,
 		.is_entry_mark = decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
 		.pops = decoded.mnemonic == ZYDIS_MNEMONIC_POP,
+		.uses_gs = decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS ||
+		           decoded.mnemonic == ZYDIS_MNEMONIC_WRGSBASE,
 	};
+	describe_flags(&decoded, instruction);
 	if (decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM) {
 		instruction->operand_at = decoded.raw.modrm.offset;
 		if (decoded.raw.modrm.mod != 3)

@@ -99,6 +99,8 @@ static int complete_options(struct cw_settings *settings, const struct cw_argume
 	if (!settings->max_counters || settings->max_counters > CW_MAX_MAX_COUNTERS)
 		return cw_fail(error, "--max-counters: expected 1 to %u", CW_MAX_MAX_COUNTERS);
 	options->settings.max_counters = (uint32_t)settings->max_counters;
+	if (options->settings.coverage)
+		options->settings.plan_kind = CW_PLAN_COVERAGE;
 	cw_vec_each(tool, &settings->tools)
 		if (add_tool(*tool, &options->settings, error))
 			return -EINVAL;

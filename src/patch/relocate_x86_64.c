@@ -10,6 +10,8 @@ enum {
 
 /* In a ModRM byte, turns an indirect call (/2) into a jump (/4). */
 #define CALL_TO_JUMP 0x30u
+/* The ModRM byte of an indirect jump with a SIB byte and a 32-bit displacement. */
+#define JUMP_BY_SIB 0xa4u
 
 bool cw_can_relocate(const struct cw_instruction *instruction)
 {
@@ -72,8 +74,8 @@ void cw_relocate(struct cw_plan_writer *writer, const struct cw_instruction *ins
 
 bool cw_can_relocate_call_in_disguise(const struct cw_instruction *call)
 {
-	/* The push would move an operand on the stack, and a far call pushes more. */
-	return cw_can_relocate(call) && call->base != CW_REG_SP &&
+	/* The push would overwrite an operand below the stack, and a far call pushes more. */
+	return cw_can_relocate(call) && (call->base != CW_REG_SP || call->displacement >= 0) &&
 	       (!call->operand_at || (call->bytes[call->operand_at] & 0x38) == 0x10);
 }
 
@@ -95,6 +97,12 @@ void cw_relocate_call_in_disguise(struct cw_frame_writer *frame, const struct cw
 	                       call->address + call->size + (cw_plan_here(writer) + 4 - pushed));
 	if (call->flow == CW_FLOW_CALL) {
 		cw_emit_jump_to_module(writer, call->target);
+	} else if (call->base == CW_REG_SP) {
+		/* Its operand is now a word further up. */
+		cw_plan_emit(writer, call->bytes, call->operand_at);
+		cw_plan_emit(writer, (uint8_t[]){ JUMP_BY_SIB, call->bytes[call->operand_at + 1] },
+		             2);
+		cw_plan_emit_32(writer, (uint32_t)call->displacement + 8);
 	} else {
 		uint32_t start = cw_plan_here(writer);
 

@@ -34,12 +34,6 @@ static void begin_change(struct cw_frame_writer *writer, uint8_t operation)
 	cw_vec_push(program, operation);
 }
 
-static bool is_same(const struct cw_recovery *a, const struct cw_recovery *b)
-{
-	return a->kind == b->kind && a->number == b->number && a->offset == b->offset &&
-	       a->expression == b->expression;
-}
-
 static void set_register(struct cw_frame_writer *writer, unsigned number,
                          const struct cw_recovery *how)
 {
@@ -68,16 +62,18 @@ void cw_frame_set_row(struct cw_frame_writer *writer, const struct cw_cfi_row *r
 {
 	cw_buf *program = &writer->frame.program;
 
-	if (!is_same(&row->cfa, &writer->row.cfa) && row->cfa.kind == CW_RECOVER_EXPRESSION) {
+	if (!cw_recoveries_are_equal(&row->cfa, &writer->row.cfa) &&
+	    row->cfa.kind == CW_RECOVER_EXPRESSION) {
 		begin_change(writer, DW_CFA_def_cfa_expression);
 		cw_buf_blob(program, row->cfa.expression, (size_t)row->cfa.offset);
-	} else if (!is_same(&row->cfa, &writer->row.cfa)) {
+	} else if (!cw_recoveries_are_equal(&row->cfa, &writer->row.cfa)) {
 		begin_change(writer, DW_CFA_def_cfa);
 		cw_buf_varint(program, row->cfa.number);
 		cw_buf_varint(program, (uint32_t)row->cfa.offset);
 	}
 	for (unsigned number = 0; number < CW_NR_REGISTERS; number++)
-		if (!is_same(&row->registers[number], &writer->row.registers[number]))
+		if (!cw_recoveries_are_equal(&row->registers[number],
+		                             &writer->row.registers[number]))
 			set_register(writer, number, &row->registers[number]);
 	writer->row = *row;
 }

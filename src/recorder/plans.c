@@ -6,11 +6,13 @@
 
 #include "base/file.h"
 #include "base/futex.h"
+#include "recorder/coverage_plan.h"
 #include "recorder/decode.h"
 #include "recorder/server.h"
 
 static const struct cw_planner *const planners[CW_NR_PLAN_KINDS] = {
 	[CW_PLAN_NONE] = NULL,
+	[CW_PLAN_COVERAGE] = &cw_coverage_planner,
 };
 
 struct heartbeat {

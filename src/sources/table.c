@@ -3,6 +3,7 @@
 
 #include "runtime/counters.h"
 #include "runtime/patcher.h"
+#include "sources/coverage/coverage.h"
 #include "sources/events/events.h"
 #include "sources/kokkos/old_versions.h"
 #include "sources/mpi/mpi_source.h"
@@ -19,4 +20,5 @@ const struct cw_source *const cw_sources[CW_NR_SOURCES] = {
 
 const struct cw_plan_client *const cw_plan_clients[CW_NR_PLAN_KINDS] = {
 	[CW_PLAN_NONE] = NULL,
+	[CW_PLAN_COVERAGE] = &cw_coverage_client,
 };

@@ -13,6 +13,8 @@ struct entry {
 	uint8_t address_encoding;
 	bool has_augmentation, is_signal_frame;
 	struct cw_cursor common_program, program;
+	uint8_t personality_encoding, handlers_encoding;
+	struct cw_cursor personality, handlers; /* from their fields on; or zeroes */
 };
 
 struct machine {
@@ -111,14 +113,17 @@ static struct cw_cursor read_entry_body(struct cw_cursor in)
 static void read_augmentation(struct entry *entry, const uint8_t *letters, struct cw_cursor data)
 {
 	for (; *letters; letters++) {
-		if (*letters == 'R')
+		if (*letters == 'R') {
 			entry->address_encoding = (uint8_t)cw_read_fixed(&data, 1);
-		else if (*letters == 'P')
-			read_number(&data, (uint8_t)cw_read_fixed(&data, 1));
-		else if (*letters == 'L')
-			cw_read_fixed(&data, 1);
-		else if (*letters == 'S')
+		} else if (*letters == 'P') {
+			entry->personality_encoding = (uint8_t)cw_read_fixed(&data, 1);
+			entry->personality = data;
+			read_number(&data, entry->personality_encoding);
+		} else if (*letters == 'L') {
+			entry->handlers_encoding = (uint8_t)cw_read_fixed(&data, 1);
+		} else if (*letters == 'S') {
 			entry->is_signal_frame = true;
+		}
 	}
 }
 
@@ -163,7 +168,7 @@ static bool find_entry(const struct cw_eh_frame *tables, uint64_t pc, struct ent
 	if (pc >= entry->end)
 		return false;
 	if (entry->has_augmentation)
-		cw_read_blob(&in);
+		entry->handlers = cw_read_blob(&in);
 	entry->program = in;
 	return !in.failed;
 }
@@ -343,7 +348,42 @@ bool cw_cfi_find_row(const struct cw_eh_frame *tables, uint64_t pc, struct cw_cf
 	if (!run_program(&machine, entry.common_program, pc))
 		return false;
 	machine.initial = *row;
-	return run_program(&machine, entry.program, pc);
+
+	bool is_read = run_program(&machine, entry.program, pc);
+
+	row->end = machine.location > pc ? machine.location : entry.end;
+	return is_read;
+}
+
+uint64_t cw_cfi_read_pointer(struct cw_cursor *in, uint8_t encoding, uint64_t address)
+{
+	uint64_t value = read_number(in, encoding);
+
+	if (encoding & 0x70 & ~DW_EH_PE_pcrel)
+		return cw_cursor_fail(in);
+	return value && encoding & DW_EH_PE_pcrel ? address + value : value;
+}
+
+static uint64_t read_field(const struct cw_eh_frame *tables, struct cw_cursor *in, uint8_t encoding)
+{
+	return cw_cfi_read_pointer(in, encoding,
+	                           tables->hdr_address + (uint64_t)(in->at - tables->hdr));
+}
+
+bool cw_cfi_find_handlers(const struct cw_eh_frame *tables, uint64_t pc,
+                          struct cw_cfi_handlers *handlers)
+{
+	struct entry entry;
+
+	*handlers = (struct cw_cfi_handlers){ 0 };
+	if (!find_entry(tables, pc, &entry) || !entry.personality.at ||
+	    !cw_cursor_left(&entry.handlers))
+		return true;
+	handlers->function_start = entry.start;
+	handlers->table = read_field(tables, &entry.handlers, entry.handlers_encoding);
+	handlers->personality = read_field(tables, &entry.personality, entry.personality_encoding);
+	handlers->personality_is_indirect = entry.personality_encoding & DW_EH_PE_indirect;
+	return !entry.handlers.failed && !entry.personality.failed;
 }
 
 void cw_cfi_frame_pointer_row(struct cw_cfi_row *row)

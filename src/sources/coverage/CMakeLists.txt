@@ -1,0 +1,1 @@
+target_sources(causeway-runtime PRIVATE coverage.c)

@@ -9,6 +9,7 @@ struct search {
 	const struct cw_survey *survey;
 	int steps_left;
 	bool has_met_table;
+	const struct cw_instruction *next, *end; /* decoded already */
 };
 
 static bool reads(struct search *search, uint64_t address, unsigned flags);
@@ -26,6 +27,18 @@ static bool any_target_reads(const struct search *search, const struct cw_survey
 	return false;
 }
 
+static bool fetch(struct search *search, uint64_t address, struct cw_instruction *instruction)
+{
+	if (search->next != search->end && search->next->address == address) {
+		*instruction = *search->next++;
+		return true;
+	}
+
+	struct cw_cursor in = cw_code_bytes(search->survey->code, address);
+
+	return cw_instruction_decode(in.at, cw_cursor_left(&in), address, instruction);
+}
+
 /* The ABI passes no flags, but assembly code does among its own functions. */
 static bool reads(struct search *search, uint64_t address, unsigned flags)
 {
@@ -33,10 +46,7 @@ static bool reads(struct search *search, uint64_t address, unsigned flags)
 	struct cw_instruction instruction;
 
 	while (search->steps_left-- > 0) {
-		struct cw_cursor in = cw_code_bytes(survey->code, address);
-
-		if (!cw_instruction_decode(in.at, cw_cursor_left(&in), address, &instruction) ||
-		    instruction.read_flags & flags)
+		if (!fetch(search, address, &instruction) || instruction.read_flags & flags)
 			return true;
 		flags &= ~(unsigned)instruction.written_flags;
 		if (!flags || instruction.flow == CW_FLOW_STOP ||
@@ -59,9 +69,11 @@ static bool reads(struct search *search, uint64_t address, unsigned flags)
 	return true;
 }
 
-bool cw_flags_are_live(const struct cw_survey *survey, uint64_t address)
+bool cw_flags_are_live(const struct cw_survey *survey, const struct cw_instruction *first,
+                       const struct cw_instruction *end)
 {
-	return reads(&(struct search){ survey, MAX_STEPS }, address, INCREMENT_FLAGS);
+	return reads(&(struct search){ survey, MAX_STEPS, false, first, end }, first->address,
+	             INCREMENT_FLAGS);
 }
 
 bool cw_flags_are_tested_first(const struct cw_instruction *first, const struct cw_instruction *end)

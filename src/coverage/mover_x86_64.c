@@ -145,7 +145,8 @@ static void emit_block(struct mover *mover, const struct cw_instruction *first,
 	if (counts)
 		cw_vec_push(mover->blocks, (struct cw_moved_block){ mover->part, first->address,
 		                                                    last->address + last->size });
-	while (counts && spot <= last && cw_flags_are_live(mover->survey, spot->address))
+	while (counts && spot <= last &&
+	       cw_flags_are_live(mover->survey, spot, cw_vec_last(&mover->instructions) + 1))
 		spot++;
 	for (const struct cw_instruction *at = first; at <= last; at++) {
 		begin_instruction(mover, at);

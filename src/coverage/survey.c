@@ -80,8 +80,17 @@ static void survey_function(struct cw_survey *survey, struct cw_surveyed *survey
 	cw_instructions *found = &survey->scratch;
 
 	surveyed->is_decoded = cw_code_decode(survey->code, function->start, function->end, found);
-	cw_vec_each(instruction, found)
+
+	bool has_stopped = function->is_fragment;
+
+	cw_vec_each(instruction, found) {
 		note_instruction(survey, surveyed, instruction);
+		if (instruction->is_padding)
+			continue;
+		if (has_stopped)
+			mark(survey, instruction->address, CW_MARK_AFTER_STOP);
+		has_stopped = !cw_instruction_goes_on(instruction);
+	}
 	if (!surveyed->is_decoded)
 		forbid(surveyed, holds_data);
 	cw_note_indirect_jumps(survey, surveyed, found, references);
@@ -194,22 +203,14 @@ static const char *find_head(struct cw_survey *survey, struct cw_surveyed *surve
 /* Code to which nothing seems to lead is given a way in, in case something does. */
 static const char *check_body(struct cw_survey *survey, const struct cw_surveyed *part)
 {
-	bool is_reached = !part->function->is_fragment;
-
-	if (part->body_obstacle)
-		return part->body_obstacle;
-	cw_code_decode(survey->code, part->function->start, part->function->end, &survey->scratch);
-	cw_vec_each(instruction, &survey->scratch) {
-		uint8_t *marks = cw_marks_at(survey, instruction->address);
-
-		if (is_entered_within(survey, instruction))
+	for (uint8_t *marks = cw_marks_at(survey, part->function->start);
+	     !part->body_obstacle && marks < cw_marks_at(survey, part->function->end); marks++) {
+		if (*marks & CW_MARKS_OF_ARRIVAL && !(*marks & CW_MARK_INSTRUCTION))
 			return jumps_within;
-		if (!is_reached && !instruction->is_padding && !(*marks & CW_MARKS_OF_ARRIVAL))
+		if (*marks & CW_MARK_AFTER_STOP && !(*marks & CW_MARKS_OF_ARRIVAL))
 			*marks |= CW_MARK_POINTED_AT;
-		is_reached = (is_reached || *marks & CW_MARKS_OF_ARRIVAL) &&
-		             cw_instruction_goes_on(instruction);
 	}
-	return NULL;
+	return part->body_obstacle;
 }
 
 void cw_survey_choose_extent(struct cw_survey *survey, struct cw_surveyed *surveyed)

@@ -9,10 +9,11 @@ enum cw_mark {
 	CW_MARK_TARGET = 2,      /* of a direct jump */
 	CW_MARK_POINTED_AT = 4,  /* by a table, a pointer or an exception's handler */
 	CW_MARK_RETURN = 8,      /* a call returns here */
+	CW_MARK_AFTER_STOP = 16, /* the code before does not go on to it, but for any padding */
 	/* These are set by cw_doors_place(). */
-	CW_MARK_FREE = 16,      /* its instruction has moved, or it is a gap, and nothing uses it */
-	CW_MARK_DOOR = 32,      /* leads to the moved instruction */
-	CW_MARK_KEPT_CALL = 64, /* the moved code comes back here to make this call */
+	CW_MARK_FREE = 32, /* its instruction has moved, or it is a gap, and nothing uses it */
+	CW_MARK_DOOR = 64, /* leads to the moved instruction */
+	CW_MARK_KEPT_CALL = 128, /* the moved code comes back here to make this call */
 };
 
 #define CW_MARKS_OF_ARRIVAL (CW_MARK_TARGET | CW_MARK_POINTED_AT | CW_MARK_RETURN)

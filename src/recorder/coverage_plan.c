@@ -198,11 +198,13 @@ static void plan_counting(struct cw_recorder *recorder, uint32_t module, struct 
 	choose_functions(recorder, survey);
 	cw_doors_place(survey, &doors);
 	cw_move_code(survey, &doors, first_counter, writer, &blocks);
-	if (cw_counts_reserve(recorder, blocks.count, survey->code->path, &first_counter))
+	if (cw_counts_reserve(recorder, blocks.count, survey->code->path, &first_counter)) {
+		cw_plans_send_early(writer);
 		describe_all(&(struct describer){ recorder, survey, module }, &blocks,
 		             first_counter);
-	else
+	} else {
 		free(cw_plan_finish(writer).items);
+	}
 	cw_vec_free(&doors);
 	cw_vec_free(&blocks);
 }

@@ -15,6 +15,13 @@ static const struct cw_planner *const planners[CW_NR_PLAN_KINDS] = {
 	[CW_PLAN_COVERAGE] = &cw_coverage_planner,
 };
 
+struct job {
+	struct cw_plan_writer writer; /* first, for the cast in cw_plans_send_early() */
+	const struct cw_plan_request *request;
+	cw_buf *plan;
+	bool is_sent;
+};
+
 struct heartbeat {
 	struct cw_control *control;
 	_Atomic uint32_t is_over;
@@ -40,10 +47,32 @@ static bool is_same_build(const struct cw_code *code, const struct cw_module_fil
 	                                 !memcmp(id.at, file->build_id, file->build_id_bytes));
 }
 
+/* The reply is the plan's size, with a file that holds it. None at all tells of a failure. */
+static void send_plan(struct job *job)
+{
+	if (job->writer.code.count || job->writer.payload.count)
+		*job->plan = cw_plan_finish(&job->writer);
+	if (job->is_sent)
+		return;
+	job->is_sent = true;
+
+	uint64_t size = job->plan->count;
+	int fd = size ? memfd_create("causeway-plan", MFD_CLOEXEC) : -1;
+
+	if (!size || (fd >= 0 && !cw_file_write(fd, job->plan->items, size)))
+		cw_handshake_send(job->request->client, &size, sizeof(size), fd);
+	if (fd >= 0)
+		close(fd);
+}
+
+void cw_plans_send_early(struct cw_plan_writer *writer)
+{
+	send_plan((struct job *)writer);
+}
+
 /* Takes `fd`. Returns why there is no plan, or NULL. */
 static const char *work_out(struct cw_recorder *recorder, const struct cw_planner *planner,
-                            const struct cw_module_file *file, bool is_executable, int fd,
-                            cw_buf *plan)
+                            const struct cw_module_file *file, int fd, struct job *job)
 {
 	struct cw_code *code = cw_code_open(fd, file->path, recorder->options->debug_folders);
 	const char *obstacle = !code                    ? "it could not be read"
@@ -51,30 +80,29 @@ static const char *work_out(struct cw_recorder *recorder, const struct cw_planne
 	                       : !is_same_build(code, file)
 	                               ? "the file is not the one that was loaded"
 	                               : code->obstacle;
-	struct cw_plan_writer writer = { .module = code };
 
+	job->writer.module = code;
 	if (!obstacle)
-		planner->plan(recorder, file, is_executable, &writer);
-	if (writer.code.count || writer.payload.count)
-		*plan = cw_plan_finish(&writer);
+		planner->plan(recorder, file, job->request->is_executable, &job->writer);
+	send_plan(job);
 	cw_code_close(code);
 	return obstacle;
 }
 
-static cw_buf *make_plan(struct cw_recorder *recorder, const struct cw_module_file *file,
-                         const struct cw_plan_request *request)
+static void make_plan(struct cw_recorder *recorder, const struct cw_module_file *file,
+                      struct job *job)
 {
+	const struct cw_plan_request *request = job->request;
 	const struct cw_planner *planner = planners[recorder->options->settings.plan_kind];
 	struct heartbeat heartbeat = { recorder->session.arena.control };
-	cw_buf *plan = cw_new(cw_buf);
 	pthread_t thread;
 
 	if (!planner || !planner->wants(recorder, file->path, request->is_executable))
-		return plan;
+		return;
 
 	bool is_beating = !pthread_create(&thread, NULL, beat, &heartbeat);
 	int fd = request->fd >= 0 ? dup(request->fd) : open(file->path, O_RDONLY | O_NONBLOCK);
-	const char *obstacle = work_out(recorder, planner, file, request->is_executable, fd, plan);
+	const char *obstacle = work_out(recorder, planner, file, fd, job);
 
 	if (obstacle)
 		cw_catalog_problem(&recorder->catalog, false, "%s was not patched: %s", file->path,
@@ -83,10 +111,8 @@ static cw_buf *make_plan(struct cw_recorder *recorder, const struct cw_module_fi
 	cw_futex_wake_all(&heartbeat.is_over);
 	if (is_beating)
 		pthread_join(thread, NULL);
-	return plan;
 }
 
-/* The reply is the plan's size, with a file that holds it. None at all tells of a failure. */
 static void answer(struct cw_recorder *recorder, const struct cw_plan_request *request)
 {
 	uint32_t module = cw_recorder_id(&recorder->modules, request->module);
@@ -94,20 +120,15 @@ static void answer(struct cw_recorder *recorder, const struct cw_plan_request *r
 	if (!module)
 		return;
 
-	cw_buf *plan = cw_map_get_pointer(&recorder->plans, module);
+	struct job job = { .request = request,
+		           .plan = cw_map_get_pointer(&recorder->plans, module) };
 
-	if (!plan) {
-		plan = make_plan(recorder, recorder->catalog.modules.items[module - 1], request);
-		cw_map_put(&recorder->plans, module, (uintptr_t)plan);
+	if (!job.plan) {
+		job.plan = cw_new(cw_buf);
+		cw_map_put(&recorder->plans, module, (uintptr_t)job.plan);
+		make_plan(recorder, recorder->catalog.modules.items[module - 1], &job);
 	}
-
-	uint64_t size = plan->count;
-	int fd = size ? memfd_create("causeway-plan", MFD_CLOEXEC) : -1;
-
-	if (!size || (fd >= 0 && !cw_file_write(fd, plan->items, size)))
-		cw_handshake_send(request->client, &size, sizeof(size), fd);
-	if (fd >= 0)
-		close(fd);
+	send_plan(&job);
 }
 
 void cw_plans_answer(struct cw_recorder *recorder)

@@ -14,3 +14,5 @@ struct cw_planner {
 };
 
 void cw_plans_answer(struct cw_recorder *recorder);
+/* For a planner with work left that the program need not wait for. The plan is then final. */
+void cw_plans_send_early(struct cw_plan_writer *writer);

@@ -158,10 +158,11 @@ def test_lines_agree_with_gcov(causeway, program):
     (file,) = json.loads(gzip.decompress(report.read_bytes()))["files"]
     theirs = {line["line_number"]: line["count"] > 0 for line in file["lines"]}
     ours = cover(causeway, "blocks", program("counted.c", "-O0", "-pthread"), "churn")
-    # Where a function may return twice, as by fork(), gcov also counts its opening brace.
+    ours = {line: count > 0 for line, count in ours.lines("counted.c").items()}
+    # gcov counts the opening brace of some functions, such as those that call fork().
     text = (PROGRAMS / "counted.c").read_text().splitlines()
-    theirs = {line: has_run for line, has_run in theirs.items() if text[line - 1] != "{"}
-    assert {line: count > 0 for line, count in ours.lines("counted.c").items()} == theirs
+    assert {text[line - 1] for line, _ in set(ours.items()) ^ set(theirs.items())} <= {"{"}
+    assert len(ours) > 60
 
 
 def test_runs_add_up_and_reach_genhtml_and_python(causeway, counted):

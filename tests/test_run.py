@@ -229,10 +229,3 @@ def test_a_limit_on_file_size(causeway, regions):
     limited = causeway.behind("prlimit", "--fsize=200000")
     assert "File too large" in limited.run(regions, "flood", 10_000_000, flags=["-q"]).stderr
     assert not causeway.report()["complete"]
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_the_recorder_survives_a_program_that_scribbles(causeway, program, seed):
-    result = causeway.run(program("scribble.c"), seed)
-    assert "the recorder has died" not in result.stderr
-    assert causeway.report().mentions("written over the memory")

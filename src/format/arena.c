@@ -146,6 +146,7 @@ void cw_arena_open(struct cw_arena *arena, struct cw_block *block, uint32_t page
 	do
 		atomic_store_explicit(&block->next, head, memory_order_relaxed);
 	while (!atomic_compare_exchange_weak(&arena->control->opened, &head, page));
+	arena->control->nr_opened++;
 }
 
 void cw_arena_release(struct cw_arena *arena, uint32_t page, uint32_t size_class)

@@ -17,7 +17,7 @@
 #include "format/python_settings.h"
 #include "format/vocabulary.h"
 
-#define CW_ARENA_VERSION 3u
+#define CW_ARENA_VERSION 4u
 /* Segment 0 has this size, small for the sake of mlockall(). Each further one doubles the total. */
 #define CW_ARENA_FIRST_SEGMENT_PAGES 256u
 #define CW_ARENA_CONTROL_PAGES 3u
@@ -34,7 +34,7 @@ enum cw_gate {
 	CW_GATE_STOPPED = 8, /* by `causeway ctl stop` */
 };
 
-/* Fixed before the program starts. */
+/* Fixed before the program starts. Each process gets a copy, which no other can spoil. */
 struct cw_run_settings {
 	uint64_t period_ns; /* 0: no sampling */
 	uint64_t backlog_budget_bytes;
@@ -63,7 +63,6 @@ struct cw_control {
 	_Atomic uint32_t gate;
 	_Atomic int32_t captures_open;
 	_Atomic uint32_t nr_starts, nr_stack_requests; /* by `causeway ctl` */
-	struct cw_run_settings settings;
 
 	/* Robust, and held by the recorder: the kernel marks it when that dies. */
 	_Alignas(64) pthread_mutex_t recorder_life;
@@ -71,7 +70,8 @@ struct cw_control {
 	pthread_mutex_t launcher_life;
 	_Atomic uint32_t script_is_done;
 	_Atomic uint32_t next_page;
-	_Atomic uint32_t opened; /* the newest block that the recorder has not seen */
+	_Atomic uint32_t opened;    /* the newest block that the recorder has not seen */
+	_Atomic uint32_t nr_opened; /* counted once they are on that list */
 	_Atomic uint64_t free_blocks[CW_NR_BLOCK_CLASSES]; /* change count << 32 | page */
 	_Atomic int64_t backlog_bytes;                     /* sealed and not yet drained */
 	_Atomic uint32_t doorbell;                         /* futex: 1 asks for a drain */

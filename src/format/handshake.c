@@ -10,6 +10,15 @@ union fd_message {
 	char bytes[CMSG_SPACE(sizeof(int))];
 };
 
+bool cw_secrets_match(const char *a, const char *b)
+{
+	unsigned difference = 0;
+
+	for (size_t i = 0; i < CW_TOKEN_CHARS; i++)
+		difference |= (unsigned)(a[i] ^ b[i]);
+	return !difference;
+}
+
 socklen_t cw_handshake_address(const char *run_value, struct sockaddr_un *address)
 {
 	static const char prefix[] = "\0causeway-";

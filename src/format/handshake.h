@@ -7,13 +7,13 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "base/compiler.h"
+#include "format/arena.h"
 
-/* Its value is the socket's name, the token, and an enum cw_inherited_pause. */
+/* Its value is the socket's name, the token, the countersign, and an enum cw_inherited_pause. */
 #define CW_RUN_VARIABLE "CAUSEWAY_RUN"
 #define CW_SOCKET_NAME_CHARS 16u
 #define CW_TOKEN_CHARS 32u
-#define CW_RUN_VALUE_CHARS (CW_SOCKET_NAME_CHARS + CW_TOKEN_CHARS + 1)
+#define CW_RUN_VALUE_CHARS (CW_SOCKET_NAME_CHARS + 2 * CW_TOKEN_CHARS + 1)
 
 enum cw_inherited_pause {
 	CW_NOT_PAUSED = '0',
@@ -26,7 +26,7 @@ enum cw_inherited_pause {
 #define CW_PTHREAD_RUNTIME_FILE "libcauseway-runtime-pthread.so"
 
 enum cw_request_kind {
-	/* The reply holds the arena's size in pages, and its descriptor. */
+	/* The reply is a struct cw_grant, with the arena's descriptor. */
 	CW_REQUEST_ARENA,
 	/* Ties an image to the pid that the kernel vouches for. May bring a descriptor to keep. */
 	CW_REQUEST_ANNOUNCE,
@@ -41,8 +41,27 @@ struct cw_request {
 	uint32_t module, is_executable; /* for a plan */
 };
 
+struct cw_grant {
+	/* Anyone can take the socket's name once the recorder is gone, but only that knows this. */
+	char countersign[CW_TOKEN_CHARS];
+	uint32_t nr_pages;
+	struct cw_run_settings settings;
+};
+
+static inline const char *cw_run_token(const char *run_value)
+{
+	return run_value + CW_SOCKET_NAME_CHARS;
+}
+
+static inline const char *cw_run_countersign(const char *run_value)
+{
+	return cw_run_token(run_value) + CW_TOKEN_CHARS;
+}
+
 /* These are signal-safe and leave errno alone. */
 
+/* Takes as long wherever they differ. */
+bool cw_secrets_match(const char *a, const char *b);
 socklen_t cw_handshake_address(const char *run_value, struct sockaddr_un *address);
 /* `fd` may be -1. Returns 0 or -errno. */
 int cw_handshake_send(int socket, const void *message, size_t size, int fd);

@@ -150,6 +150,7 @@ static void watch_opened_blocks(struct cw_recorder *recorder)
 			break;
 		}
 		cw_map_put(&seen, page, 1);
+		recorder->audit.nr_blocks_seen++;
 		cw_vec_push(&recorder->blocks,
 		            (struct cw_watched_block){ block, page, size_class, block->image,
 		                                       block->thread, block->stream });
@@ -171,13 +172,13 @@ static void note_lengths(struct cw_recorder *recorder, bool of_definitions)
 		if ((watched->stream == CW_STREAM_DEFINITIONS) != of_definitions)
 			continue;
 		/* In this order: a block seen as sealed has its last length. */
-		watched->is_sealed =
+		uint32_t sealed =
 			atomic_load_explicit(&watched->block->sealed, memory_order_acquire);
-
 		uint32_t used =
 			atomic_load_explicit(&watched->block->used_bytes, memory_order_acquire);
 
-		if (used % 8 || used < watched->done_bytes ||
+		watched->is_sealed = sealed == 1;
+		if (sealed > 1 || used % 8 || used < watched->done_bytes ||
 		    used > cw_block_capacity(watched->size_class))
 			note_damage(recorder);
 		else
@@ -191,11 +192,14 @@ static void release(struct cw_recorder *recorder, struct cw_watched_block *watch
 
 	cw_arena_release(&recorder->session.arena, watched->page, watched->size_class);
 	watched->block = NULL;
-	if (watched->is_sealed)
+	if (watched->is_sealed) {
 		control->backlog_bytes -= cw_block_bytes(watched->size_class);
+		recorder->audit.drained_bytes += cw_block_bytes(watched->size_class);
+	}
 	control->drains++;
 	if (control->nr_waiters &&
-	    control->backlog_bytes <= (int64_t)control->settings.backlog_budget_bytes / 2)
+	    control->backlog_bytes <=
+	            (int64_t)recorder->session.grant.settings.backlog_budget_bytes / 2)
 		cw_futex_wake_all(&control->drains);
 }
 
@@ -228,6 +232,7 @@ void cw_drain(struct cw_recorder *recorder)
 	size_t kept = 0;
 
 	recorder->pass++;
+	cw_audit_begin(&recorder->audit, control);
 	/* Lengths of events first: whatever those refer to was defined before, and is seen next. */
 	watch_opened_blocks(recorder);
 	note_lengths(recorder, false);
@@ -240,6 +245,8 @@ void cw_drain(struct cw_recorder *recorder)
 		if (watched->block)
 			recorder->blocks.items[kept++] = *watched;
 	recorder->blocks.count = kept;
+	if (!cw_audit_end(&recorder->audit, control, recorder->session.gate))
+		note_damage(recorder);
 	control->drains++;
 	if (control->nr_waiters)
 		cw_futex_wake_all(&control->drains);

@@ -74,11 +74,9 @@ bool cw_recorder_wants(const struct cw_recorder *recorder, const struct cw_task_
 static uint64_t keep_window(struct cw_recorder *recorder, uint64_t now_ns)
 {
 	const struct cw_run_options *options = recorder->options;
-	_Atomic uint32_t *gate = &recorder->session.arena.control->gate;
 	bool is_open = is_in_window(options, now_ns);
 
-	if (is_open == !!(*gate & CW_GATE_WINDOW))
-		*gate ^= CW_GATE_WINDOW;
+	cw_session_set_gate(&recorder->session, CW_GATE_WINDOW, !is_open);
 	if (now_ns < options->delay_ns)
 		return options->delay_ns;
 	return is_open && options->duration_ns ? options->delay_ns + options->duration_ns
@@ -94,8 +92,8 @@ static void start(struct loop *loop, const struct cw_session *session)
 	if (!getrlimit(RLIMIT_NOFILE, &limit))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 	cw_hold_for_life(&session->arena.control->recorder_life);
-	session->arena.control->settings.recorder_pid = (uint32_t)getpid();
 	recorder->session = *session;
+	recorder->session.grant.settings.recorder_pid = (uint32_t)getpid();
 	recorder->options = session->options;
 	recorder->server = cw_server_new(&recorder->session);
 	recorder->catalog.symbolizer = cw_symbolizer_new(session->options->debug_folders);
@@ -235,7 +233,7 @@ static bool is_over(struct loop *loop)
 /* They run on, unrecorded. */
 static void leave_survivors(struct cw_recorder *recorder)
 {
-	recorder->session.arena.control->gate |= CW_GATE_FINISHED;
+	cw_session_set_gate(&recorder->session, CW_GATE_FINISHED, true);
 	recorder->is_finishing = true;
 	cw_metrics_poll(recorder, true);
 	cw_vec_each(entry, &recorder->tasks.live) {

@@ -5,6 +5,7 @@
 #include "causeway/gpu.h"
 #include "format/handshake.h"
 #include "format/plugins.h"
+#include "recorder/audit.h"
 #include "recorder/counts.h"
 #include "recorder/options.h"
 #include "recorder/tasks.h"
@@ -14,6 +15,8 @@ struct cw_session {
 	const struct cw_run_options *options;
 	char run_value[CW_RUN_VALUE_CHARS + 1];
 	struct cw_arena arena;
+	struct cw_grant grant;
+	uint32_t gate; /* what the arena's should be */
 	struct cw_timebase timebase;
 	int arena_fd, listener_fd, output_fd;
 	int launcher_fd; /* takes struct cw_launcher_news, and gives lines for the user */
@@ -70,6 +73,7 @@ struct cw_recorder {
 	struct cw_totals totals;
 	struct cw_counts counts;
 	struct cw_server *server;
+	struct cw_audit audit;
 	struct cw_steering *steering;
 	struct cw_live_stacks *live_stacks; /* while they are gathered */
 
@@ -91,6 +95,7 @@ struct cw_recorder {
 /* Makes the arena and the socket. */
 int cw_session_create(struct cw_session *session, const struct cw_run_options *options,
                       struct cw_error *error);
+void cw_session_set_gate(struct cw_session *session, enum cw_gate reason, bool is_closed);
 /* Locks a mutex in the arena, which the kernel then releases when this process ends. */
 void cw_hold_for_life(pthread_mutex_t *lock);
 /* Records until the program and its descendants have ended. */

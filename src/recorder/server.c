@@ -62,12 +62,8 @@ void cw_server_forget_launcher(struct cw_server *server)
 
 static bool has_token(const struct cw_server *server, const struct cw_request *request)
 {
-	const char *token = server->session->run_value + CW_SOCKET_NAME_CHARS;
-	unsigned difference = 0;
-
-	for (size_t i = 0; i < CW_TOKEN_CHARS; i++)
-		difference |= (unsigned)(token[i] ^ request->token[i]);
-	return !difference && request->version == CW_ARENA_VERSION;
+	return cw_secrets_match(request->token, cw_run_token(server->session->run_value)) &&
+	       request->version == CW_ARENA_VERSION;
 }
 
 /* Takes `fd`. */
@@ -98,8 +94,8 @@ static bool serve(struct cw_server *server, int client)
 		return false;
 	if (!result && has_token(server, &request)) {
 		if (request.kind == CW_REQUEST_ARENA) {
-			cw_handshake_send(client, &session->arena.nr_pages,
-			                  sizeof(session->arena.nr_pages), session->arena_fd);
+			cw_handshake_send(client, &session->grant, sizeof(session->grant),
+			                  session->arena_fd);
 		} else if (request.kind == CW_REQUEST_PLAN) {
 			cw_vec_push(&server->plan_requests,
 			            (struct cw_plan_request){ client, fd, request.module,
@@ -130,8 +126,13 @@ static void serve_all(struct cw_server *server)
 		else
 			slot++;
 	}
-	for (int client; (client = accept4(server->session->listener_fd, NULL, NULL,
-	                                   SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+	/* No more than can have been waiting, since anyone can keep calling. */
+	for (unsigned i = 0; i <= SOMAXCONN; i++) {
+		int client = accept4(server->session->listener_fd, NULL, NULL,
+		                     SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+		if (client < 0)
+			break;
 		if (serve(server, client))
 			continue;
 		if (server->nr_slots == CW_COUNT(server->slots)) {

@@ -30,6 +30,18 @@ static int size_arena(int fd, uint32_t *nr_pages)
 	return result;
 }
 
+void cw_session_set_gate(struct cw_session *session, enum cw_gate reason, bool is_closed)
+{
+	if (is_closed == !!(session->gate & reason))
+		return;
+	session->gate ^= reason;
+	/* The other bits stay, for the audit to see. */
+	if (is_closed)
+		session->arena.control->gate |= reason;
+	else
+		session->arena.control->gate &= ~(uint32_t)reason;
+}
+
 static int create_arena(struct cw_session *session, struct cw_error *error)
 {
 	const struct cw_run_options *options = session->options;
@@ -45,19 +57,20 @@ static int create_arena(struct cw_session *session, struct cw_error *error)
 			"cannot make the shared memory to record into (see ulimit -f and -v)");
 
 	struct cw_control *control = session->arena.control;
-	struct cw_run_settings *settings = &control->settings;
+	struct cw_run_settings *settings = &session->grant.settings;
 
 	control->version = CW_ARENA_VERSION;
 	control->next_page = CW_ARENA_CONTROL_PAGES;
 	/* The rest are for modules, and for the recorder itself. */
 	getrlimit(RLIMIT_NOFILE, &files);
 	control->nr_spare_descriptors = (int32_t)CW_MIN(files.rlim_max / 4, INT32_MAX / 2);
+	session->grant.nr_pages = session->arena.nr_pages;
 	*settings = options->settings;
 	settings->use_cpu_ticks = session->timebase.use_cpu_ticks;
 	settings->backlog_budget_bytes =
 		CW_MIN(settings->backlog_budget_bytes, (uint64_t)nr_pages * CW_PAGE_BYTES / 4);
-	control->gate = (options->delay_ns ? CW_GATE_WINDOW : 0) |
-	                (settings->capture_first ? CW_GATE_CAPTURE : 0);
+	cw_session_set_gate(session, CW_GATE_WINDOW, options->delay_ns);
+	cw_session_set_gate(session, CW_GATE_CAPTURE, settings->capture_first);
 	return 0;
 }
 
@@ -72,6 +85,7 @@ static int create_listener(struct cw_session *session, struct cw_error *error)
 		snprintf(session->run_value + 2 * i, 3, "%02x", secret[i]);
 	session->run_value[CW_RUN_VALUE_CHARS - 1] =
 		session->options->paused ? CW_PAUSED_UNTIL_FIRST_START : CW_NOT_PAUSED;
+	memcpy(session->grant.countersign, cw_run_countersign(session->run_value), CW_TOKEN_CHARS);
 
 	socklen_t length = cw_handshake_address(session->run_value, &address);
 	int fd = session->listener_fd =

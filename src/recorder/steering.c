@@ -154,13 +154,9 @@ static const char *set_stopped(struct cw_recorder *recorder, bool is_stopped)
 {
 	struct cw_control *control = recorder->session.arena.control;
 
-	if (is_stopped) {
-		control->gate |= CW_GATE_STOPPED;
-	} else {
-		control->nr_starts++;
-		control->gate &= ~(uint32_t)CW_GATE_STOPPED;
-		recorder->totals.was_ever_resumed = true;
-	}
+	control->nr_starts += !is_stopped;
+	cw_session_set_gate(&recorder->session, CW_GATE_STOPPED, is_stopped);
+	recorder->totals.was_ever_resumed |= !is_stopped;
 	/* Timed afterwards, so that it is later than every pause that it has ended. */
 	cw_switch_history_add(&recorder->switches, cw_recorder_now(recorder), is_stopped);
 	if (is_stopped)

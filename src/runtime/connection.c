@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-#include "runtime/runtime.h"
+#include "runtime/stream.h"
 
 /* A recorder that is stopped must not stop the program for good. */
 #define TIMEOUT_S 10
@@ -24,12 +24,15 @@ static int send_request(struct cw_request request, int fd)
 		return socket;
 	request.version = CW_ARENA_VERSION;
 	request.image = cw_runtime.image;
-	memcpy(request.token, cw_runtime.run_value + CW_SOCKET_NAME_CHARS, CW_TOKEN_CHARS);
+	memcpy(request.token, cw_run_token(cw_runtime.run_value), CW_TOKEN_CHARS);
 	cw_syscall(SYS_setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
 	cw_syscall(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
 	do
 		result = (int)cw_syscall(SYS_connect, socket, &address, length);
 	while (result == -EINTR);
+	/* While the recorder lives, nobody else can have its socket's name. */
+	if (!result && request.kind != CW_REQUEST_ARENA && cw_recorder_is_gone())
+		result = -ECONNREFUSED;
 	if (!result)
 		result = cw_handshake_send(socket, &request, sizeof(request), fd);
 	if (result)
@@ -40,16 +43,18 @@ static int send_request(struct cw_request request, int fd)
 int cw_connection_map_arena(void)
 {
 	int socket = send_request((struct cw_request){ .kind = CW_REQUEST_ARENA }, -1), fd;
-	uint32_t nr_pages;
 
 	if (socket < 0)
 		return socket;
 
-	int result = cw_handshake_receive(socket, &nr_pages, sizeof(nr_pages), &fd);
+	int result = cw_handshake_receive(socket, &cw_grant, sizeof(cw_grant), &fd);
 
 	cw_syscall(SYS_close, socket);
+	if (!result &&
+	    !cw_secrets_match(cw_grant.countersign, cw_run_countersign(cw_runtime.run_value)))
+		result = -EPERM;
 	if (!result)
-		result = cw_arena_map(&cw_runtime.arena, fd, nr_pages);
+		result = cw_arena_map(&cw_runtime.arena, fd, cw_grant.nr_pages);
 	if (fd >= 0)
 		cw_syscall(SYS_close, fd);
 	return result;

@@ -13,6 +13,21 @@
 /* A recorder that is stopped must not stop the program for good. */
 #define FINISH_TIMEOUT_S 120
 
+/* On the bare word of a robust mutex: glibc would abort over one that was written over. */
+static void wait_for_holder(_Atomic uint32_t *life)
+{
+	uint64_t until_ns = cw_monotonic_ns() + FINISH_TIMEOUT_S * CW_NS_PER_S;
+
+	while (cw_monotonic_ns() < until_ns) {
+		uint32_t word = atomic_fetch_or(life, FUTEX_WAITERS) | FUTEX_WAITERS;
+		uint32_t holder = word & FUTEX_TID_MASK;
+
+		if (!holder || cw_syscall(SYS_kill, holder, 0) == -ESRCH)
+			return;
+		cw_futex_wait(life, word, CW_NS_PER_S);
+	}
+}
+
 void cw_exit_finish_recording(void)
 {
 	struct cw_control *control = cw_runtime.control;
@@ -20,13 +35,9 @@ void cw_exit_finish_recording(void)
 	if (cw_settings()->script_pid != cw_syscall(SYS_getpid) ||
 	    atomic_exchange(&control->script_is_done, 1))
 		return;
-
-	struct timespec until =
-		cw_timespec_of(cw_clock_ns(CLOCK_REALTIME) + FINISH_TIMEOUT_S * CW_NS_PER_S);
-
 	cw_thread_settle();
 	cw_futex_wake_all(&control->script_is_done);
-	pthread_mutex_timedlock(&control->launcher_life, &until);
+	wait_for_holder((_Atomic uint32_t *)&control->launcher_life.__data.__lock);
 }
 
 static void note_exit(int status, void *unused)

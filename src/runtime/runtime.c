@@ -22,6 +22,7 @@
 static struct cw_control detached = { .gate = CW_GATE_FINISHED };
 
 struct cw_runtime cw_runtime = { .control = &detached };
+struct cw_grant cw_grant;
 
 void cw_restore_errno(const int *kept)
 {
@@ -74,13 +75,15 @@ static void attach(char *const *argv, char *const *envp)
 	CW_KEEP_ERRNO;
 
 	cw_real_resolve();
-	if (!cw_environment_read(envp) || cw_connection_map_arena())
-		return;
 
-	struct cw_process *process = cw_runtime_pages(sizeof(*process));
+	struct cw_process *process = cw_environment_read(envp) && !cw_connection_map_arena()
+	                                     ? cw_runtime_pages(sizeof(*process))
+	                                     : NULL;
 
-	if (!process)
+	if (!process) {
+		memset(&cw_grant, 0, sizeof(cw_grant));
 		return;
+	}
 	cw_syscall(SYS_madvise, process, sizeof(*process), MADV_WIPEONFORK);
 	cw_runtime.control = cw_runtime.arena.control;
 	if (cw_runtime.paused == CW_PAUSED_UNTIL_NEXT_START - CW_NOT_PAUSED)

@@ -46,6 +46,8 @@ struct cw_runtime {
 };
 
 extern struct cw_runtime cw_runtime __attribute__((visibility("hidden")));
+/* All zeroes unless the recorder has answered. */
+extern struct cw_grant cw_grant __attribute__((visibility("hidden")));
 
 /*
  * Attaches on the first call, and notices a fork that ran no handlers.
@@ -66,7 +68,7 @@ CW_INLINE uint64_t cw_ticks(void)
 
 static inline const struct cw_run_settings *cw_settings(void)
 {
-	return &cw_runtime.control->settings;
+	return &cw_grant.settings;
 }
 
 static inline void cw_count_dropped(uint64_t count)

@@ -8,7 +8,7 @@
 #define PATIENCE_NS (10 * CW_NS_PER_S)
 #define NEVER_WAIT_BUDGETS 4
 
-static bool recorder_is_gone(void)
+bool cw_recorder_is_gone(void)
 {
 	struct cw_control *control = cw_runtime.control;
 
@@ -33,7 +33,7 @@ static bool wait_for_recorder(void)
 	uint32_t drains = control->drains;
 
 	control->nr_waiters++;
-	while (backlog_is_over(1) && abandoned != (uint64_t)drains + 1 && !recorder_is_gone()) {
+	while (backlog_is_over(1) && abandoned != (uint64_t)drains + 1 && !cw_recorder_is_gone()) {
 		cw_arena_ring(&cw_runtime.arena);
 		cw_futex_wait(&control->drains, drains, 100 * CW_NS_PER_MS);
 		if (control->drains != drains) {
@@ -45,12 +45,12 @@ static bool wait_for_recorder(void)
 	}
 	control->nr_waiters--;
 	control->waited_ns += cw_monotonic_ns() - start_ns;
-	return abandoned != (uint64_t)drains + 1 && !recorder_is_gone();
+	return abandoned != (uint64_t)drains + 1 && !cw_recorder_is_gone();
 }
 
 static bool may_take_block(enum cw_urgency urgency)
 {
-	if (recorder_is_gone())
+	if (cw_recorder_is_gone())
 		return false;
 	if (urgency == CW_ESSENTIAL || !backlog_is_over(1))
 		return true;
@@ -107,12 +107,16 @@ bool cw_stream_advance(struct cw_stream *stream, size_t size, enum cw_urgency ur
 		block = cw_arena_take(&cw_runtime.arena, size_class, &page);
 	if (!block && size <= cw_block_capacity(0))
 		block = cw_arena_take(&cw_runtime.arena, 0, &page);
-	if (!block)
+	/* Read once, and checked, since the program can write over it. */
+	if (!block ||
+	    !cw_arena_block(&cw_runtime.arena, page,
+	                    size_class = __atomic_load_n(&block->size_class, __ATOMIC_RELAXED)) ||
+	    size > cw_block_capacity(size_class))
 		return false;
 	block->image = cw_runtime.image;
 	block->thread = stream->thread;
 	block->stream = stream->kind;
-	stream->size_class = block->size_class;
+	stream->size_class = size_class;
 	stream->opened_ns = now_ns;
 	cw_arena_open(&cw_runtime.arena, block, page);
 	stream->block = block;

@@ -10,6 +10,8 @@ enum cw_urgency {
 	CW_ESSENTIAL,  /* few, and other records depend on them: always write */
 };
 
+/* Whether it has finished or died. Signal-safe. */
+bool cw_recorder_is_gone(void);
 /* Makes room for `size` bytes at the cursor. False if they must be dropped. Signal-safe. */
 bool cw_stream_advance(struct cw_stream *stream, size_t size, enum cw_urgency urgency);
 void cw_stream_close(struct cw_stream *stream);

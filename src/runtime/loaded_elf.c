@@ -21,8 +21,9 @@ uint64_t cw_loaded_elf_header(const struct link_map *map)
 	/* Only an executable has a first segment at an address other than 0. Go's PIEs do too. */
 	uint64_t page = is_executable(map) ? getauxval(AT_PHDR) & PAGE_MASK : 0;
 
-	return cw_probe_page(page) && !memcmp((const void *)page, ELFMAG, SELFMAG) ? page
-	                                                                           : map->l_addr;
+	return page && cw_probe_page(page) && !memcmp((const void *)page, ELFMAG, SELFMAG)
+	               ? page
+	               : map->l_addr;
 }
 
 /* The kernel does the copying, since another thread may unmap the object at any moment. */

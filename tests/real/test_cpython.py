@@ -50,8 +50,9 @@ MODULES = [
     "multiprocessing_fork",
     "concurrent_futures",
 ]
-# Tests of a module that take minutes, or much memory.
-SLOW = ["*stress*", "*Stress*", "*large*", "*huge*"]
+# These take minutes or much memory, and the last can hang by itself.
+SLOW = ["*stress*", "*Stress*", "*large*", "*huge*", "test_print_exception_gh_102056"]
+PATIENCE_S = 900
 
 
 def verdicts(text):
@@ -63,7 +64,8 @@ def verdicts(text):
 def command_and_verdicts(python, module, folder):
     if ask(python, f"bool(importlib.util.find_spec('test.test_{module}'))") != "True":
         pytest.skip(f"{python} lacks its test suite")
-    command = [python, "-m", "test", "-v", *(f"--ignore={name}" for name in SLOW), f"test_{module}"]
+    options = ["-v", f"--timeout={PATIENCE_S}", *(f"--ignore={name}" for name in SLOW)]
+    command = [python, "-m", "test", *options, f"test_{module}"]
     result = subprocess.run(
         command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )
@@ -74,7 +76,7 @@ def command_and_verdicts(python, module, folder):
 @pytest.mark.parametrize("module", MODULES)
 @pytest.mark.parametrize("python", [pytest.param(SYSTEM, id="system"), from_pyenv(12)])
 def test_module(causeway, workshop, python, module, flags, monkeypatch):
-    monkeypatch.setattr("support.TIMEOUT_S", 900)
+    monkeypatch.setattr("support.TIMEOUT_S", PATIENCE_S)
     command, status, expected = command_and_verdicts(python, module, workshop)
     result = causeway.run(*command, flags=["-q", *flags], status=status)
     assert verdicts(result.stdout) == expected

@@ -24,6 +24,7 @@ demo: all
 
 test: all
 	@tools/install-deps test
+	@tools/install-playwright $(BUILD) $(PYTHON)
 	@$(MAKE) -C $(BUILD) $(JOBS) unit-tests
 	cd $(BUILD) && ctest --output-on-failure
 	CAUSEWAY_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest tests
@@ -51,6 +52,7 @@ format:
 
 bench: all
 	@tools/install-deps bench
+	@tools/install-playwright $(BUILD) $(PYTHON)
 	$(PYTHON) bench/run.py --build $(BUILD) $(ROWS)
 
 install: all

@@ -17,6 +17,7 @@ from agreement import agreement
 from harness import Bench, Row
 from opencl import opencl
 from openmp import openmp
+from page import large_page
 
 from sql import queries
 
@@ -45,6 +46,7 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     mpi.calls,
     mpi.stencil,
     mpi.large_job,
+    large_page,
 ]
 
 

@@ -71,7 +71,9 @@ function fit(context, text, room) {
  */
 export function caption(context, label, { x, y, width, height }, remark) {
   if (width < 26) return;
-  label.caption ??= printable(shortName(label.name));
+  label.caption ??= printable(
+    shortName(label.name).replace(label.kind === "kernel" ? /^(\w+::)+/ : "", ""),
+  );
   const text = fit(context, label.caption, width - 8);
   const middle = y + height / 2 + 0.5;
   context.fillStyle = themed("ink");

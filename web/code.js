@@ -5,23 +5,35 @@ import { el } from "./dom.js";
 const MAX_WHOLE_LINES = 3000;
 const CONTEXT_LINES = 6;
 
-const KEYWORDS =
-  "and|as|async|auto|await|bool|break|call|case|catch|char|class|const|constexpr|continue|def|default|do|double|elif|" +
-  "else|end|enum|except|extern|finally|float|fn|for|from|function|goto|if|impl|import|in|inline|int|lambda|let|long|" +
-  "namespace|new|not|or|raise|return|sizeof|static|struct|subroutine|switch|template|try|typedef|typename|unsigned|" +
-  "using|void|while|with|yield";
+/** @type {[RegExp, string, string][]} the endings of files, their comments and their keywords */
+const LANGUAGES = [
+  [
+    /\.(pyx?|jl)$/,
+    "#.*",
+    "and|as|async|await|break|class|continue|def|elif|else|except|finally|for|from|if|import|in|" +
+      "is|lambda|not|or|raise|return|try|while|with|yield",
+  ],
+  [
+    /\.f(or|\d\d)?$/i,
+    "!.*",
+    "call|contains|do|else|end|function|if|implicit|integer|module|program|real|subroutine|then",
+  ],
+  [
+    /./,
+    String.raw`//.*|/\*[^]*?\*/`,
+    "auto|bool|break|case|catch|char|class|const|constexpr|continue|default|do|double|else|enum|" +
+      "extern|float|fn|for|goto|if|impl|inline|int|let|long|namespace|new|return|sizeof|static|" +
+      "struct|switch|template|try|typedef|typename|unsigned|using|void|while",
+  ],
+];
 const STRING = String.raw`"""[^]*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
 const TOKEN_CLASSES = ["comment", "string", "keyword", "literal"];
 
 /** @param {string} path */
 function tokenPattern(path) {
-  const comment = /\.(pyx?|jl)$/.test(path)
-    ? "#.*"
-    : /\.f(or|\d\d)?$/i.test(path)
-      ? "!.*"
-      : String.raw`//.*|/\*[^]*?\*/`;
+  const [, comment, keywords] = LANGUAGES.find(([ending]) => ending.test(path)) ?? LANGUAGES[0];
   return new RegExp(
-    String.raw`(${comment})|(${STRING})|(\b(?:${KEYWORDS})\b|^#\s*\w+)|(\b\d[\w.]*)`,
+    String.raw`(${comment})|(${STRING})|(\b(?:${keywords})\b|^#\s*\w+)|(\b\d[\w.]*)`,
     "gm",
   );
 }

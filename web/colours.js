@@ -66,7 +66,7 @@ export const kindTitle = (kind) => KIND_TITLES[kind] ?? kind;
 /** @param {string} kind */
 export function kindColour(kind) {
   const [hue, , saturation] = TONES[kind] ?? TONES.marker;
-  return `hsl(${hue} ${Math.min(saturation * 1.1, 80)}% 56%)`;
+  return `hsl(${hue} ${Math.min(saturation * 0.95, 78)}% ${kind === "kernel" ? 48 : 60}%)`;
 }
 
 /** @param {Label} label */

@@ -141,3 +141,10 @@ export const showTip = (event, ...children) => {
   tip.style.left = `${Math.max(4, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 8))}px`;
   tip.style.top = `${fitsBelow ? event.clientY + 18 : Math.max(4, event.clientY - tip.offsetHeight - 10)}px`;
 };
+
+/**
+ * So that its keys work at once. The ring is for those who came by the Tab key.
+ * @param {HTMLElement} element
+ */
+export const takeKeys = (element) =>
+  element.focus(/** @type {FocusOptions} */ ({ focusVisible: false }));

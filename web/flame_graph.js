@@ -119,6 +119,9 @@ export class FlameGraph {
       this.boxes.push((row = next));
     }
     this.extent.style.height = `${this.boxes.length * ROW}px`;
+    // A shallow tree leaves its room to the table. Zooming must not move that about.
+    if (!focus.depth)
+      this.element.style.maxHeight = `${Math.max(this.boxes.length + 1, 10) * ROW}px`;
   }
 
   /**

@@ -1,6 +1,17 @@
 // The tab of a run's flame graph, with the table of its functions.
 import { fillOf, kindColour, kindTitle } from "./colours.js";
-import { button, choices, dropdown, el, facts, fill, searchBox, set, swatch } from "./dom.js";
+import {
+  button,
+  choices,
+  dropdown,
+  el,
+  facts,
+  fill,
+  searchBox,
+  set,
+  swatch,
+  takeKeys,
+} from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
 import { FlameNode, flameOf } from "./flame_tree.js";
 import { duration, matcher, number, percent, plural } from "./format.js";
@@ -107,7 +118,7 @@ export class FlameView {
     if (metric) this.metric.value = metric;
     if (metric || this.range === undefined) this.chooseMetric();
     else if (search !== undefined || this.range !== this.run.range) this.update();
-    this.graph.element.focus();
+    takeKeys(this.graph.element);
   }
 
   chooseMetric() {
@@ -157,11 +168,15 @@ export class FlameView {
           "Show the whole run",
         ),
     );
+    const lacksStacks =
+      stacks.id === "gpu_by_region" && run.metric("cpu") && !run.metric("gpu_by_stack");
     const isEstimate = stacks.part.stride > 1 && Boolean(key || run.range);
     fill(
       this.note,
       isEstimate &&
         `Estimated from 1 in ${number(stacks.part.stride)} events. The whole run's figures are exact. `,
+      lacksStacks &&
+        "Record with --launch-stacks to see GPU time under the code that launched it. ",
       stacks.part.pruned &&
         "There are too many stacks to keep, so the lightest are under [rare callees].",
     );

@@ -51,11 +51,10 @@ export const quantity = (value, unit) => {
 export function instant(ns, stepNs, scaleNs = ns) {
   const power = scaleNs >= 1e9 ? 3 : scaleNs >= 1e6 ? 2 : scaleNs >= 1e3 ? 1 : 0;
   const decimals = Math.max(0, 3 * power - Math.floor(Math.log10(Math.max(stepNs, 1)) + 1e-9));
-  const digits = (ns / 1000 ** power)
-    .toFixed(decimals)
-    .replace(/(\.\d{3}|\d{3})(?=\d)/g, (group, _, at, all) =>
-      all.lastIndexOf(".", at) >= 0 ? `${group}\u2009` : group,
-    );
+  const [whole, fraction] = (ns / 1000 ** power).toFixed(decimals).split(".");
+  const digits = fraction
+    ? `${whole}.${decimals > 5 ? fraction.replace(/...(?=.)/g, "$&\u2009") : fraction}`
+    : whole;
   return `${digits} ${["ns", "µs", "ms", "s"][power]}`;
 }
 
@@ -74,21 +73,19 @@ export function printable(text) {
 }
 
 /**
- * A C++ name without its return type, template arguments and parameters. Others stay as they are.
+ * A long C++ name without its return type, its parameters, and the namespaces of its template
+ * arguments; or a long FILE:LINE without its folder. Others stay as they are.
  * @param {string} name
  */
 export function shortName(name) {
-  if (name.length < 40 || !/::|^void |^\w+[<(]/.test(name) || name.includes("operator"))
+  if (name.length >= 40 && /^\S+:\d+$/.test(name)) return baseName(name);
+  if (name.length < 40 || !/^(void )?[\w:~]+[<(]/.test(name) || name.endsWith("operator()"))
     return name;
-  let short = "";
-  let depth = 0;
-  for (const character of name.replaceAll("(anonymous namespace)::", "").replace(/^void /, "")) {
-    if (character === "<" || character === "(") {
-      if (!depth++ && character === "<") short += "<…>";
-    } else if (character === ">" || character === ")") depth--;
-    else if (!depth) short += character;
-  }
-  return depth ? name : short;
+  const plain = name.replaceAll("(anonymous namespace)::", "").replace(/^void | const$/g, "");
+  let end = plain.length;
+  for (let depth = 0; plain.endsWith(")") && end && (depth || end === plain.length); end--)
+    depth += Number(plain[end - 1] === ")") - Number(plain[end - 1] === "(");
+  return plain.slice(0, end).replace(/<.*/, (rest) => rest.replace(/\b\w+::/g, "")) || name;
 }
 
 /**

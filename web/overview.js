@@ -1,6 +1,8 @@
 // The first tab of a run: its totals, what to fix, and the top of each list.
 import { TOP_ROWS, card, ranking, stackedBars, tile } from "./cards.js";
+import { causalCard } from "./causal_view.js";
 import { kindColour } from "./colours.js";
+import { coverageTiles } from "./coverage_view.js";
 import { button, el } from "./dom.js";
 import { findingsCard } from "./findings.js";
 import { bytes, duration, number, percent, plural } from "./format.js";
@@ -51,15 +53,16 @@ function tiles({ report, outline, parts }) {
   const failed = report.processes[0]?.exit_status;
   const { period_ns: period, source } = report.sampling;
   return [
-    tile(
-      "Elapsed",
-      duration(report.wall_ns),
-      outline.partial
-        ? `of ${duration(outline.whole_ns)}`
-        : failed
-          ? `exit status ${failed}`
-          : "the whole run",
-    ),
+    report.wall_ns > 0 &&
+      tile(
+        "Elapsed",
+        duration(report.wall_ns),
+        outline.partial
+          ? `of ${duration(outline.whole_ns)}`
+          : failed
+            ? `exit status ${failed}`
+            : "the whole run",
+      ),
     cpu > 0 &&
       !outline.partial &&
       tile("CPU time", duration(cpu), `${(cpu / report.wall_ns).toFixed(1)} cores on average`),
@@ -119,17 +122,10 @@ function spanCards(run) {
     const heading = spans.some((span) => span.self_ns !== span.total_ns)
       ? `${title}, by self time`
       : title;
-    return (
-      rows[0]?.ns > 0 &&
-      card(
-        heading,
-        tableLink(run, title),
-        ranking(
-          rows,
-          sumOf(rows, (row) => row.ns),
-        ),
-      )
-    );
+    const whole = sumOf(rows, (row) => row.ns);
+    const isTrifle =
+      ["copy", "memset"].includes(spans[0]?.category) && whole < run.report.gpu.total_ns / 50;
+    return whole > 0 && !isTrifle && card(heading, tableLink(run, title), ranking(rows, whole));
   });
 }
 
@@ -264,12 +260,11 @@ function teamsCard(run) {
 
 /**
  * @param {Run} run
- * @param {import("./dom.js").Child[]} more cards
  * @returns {View}
  */
-export function overview(run, ...more) {
+export function overview(run) {
   const cards = [
-    ...more,
+    causalCard(run),
     idleCard(run),
     stepsCard(run),
     ranksCard(run),
@@ -278,11 +273,11 @@ export function overview(run, ...more) {
     ...spanCards(run),
     ...pathCards(run),
   ];
-  const isEmpty = !cards.some(Boolean) && !run.report.findings.length;
+  const isEmpty = !cards.some(Boolean) && !run.report.findings.length && !run.parts.coverage;
   const content = el(
     "div",
     "sheet",
-    el("div", "tiles", ...tiles(run)),
+    el("div", "tiles", ...tiles(run), ...coverageTiles(run.parts.coverage)),
     findingsCard(run),
     isEmpty &&
       card(

@@ -63,7 +63,11 @@ export class Run {
   trackTitle(id) {
     const { kind, number, name, process } = this.outline.tracks[id];
     const owner = this.outline.processes.length > 2 ? `${this.processTitle(process)}: ` : "";
-    return owner + this.trackName(id) + (kind === "thread" && name ? ` (${number})` : "");
+    return (
+      owner +
+      this.trackName(id) +
+      (kind === "thread" && name && !name.includes(String(number)) ? ` (${number})` : "")
+    );
   }
 
   /** @type {(file: string, line: number, metric?: string) => HTMLElement | null} */

@@ -1,4 +1,6 @@
 // Which tabs a run's page has: only those with data.
+import { causalView } from "./causal_view.js";
+import { coverageView } from "./coverage_view.js";
 import { FlameView } from "./flame_view.js";
 import { instant, number, plural } from "./format.js";
 import { overview } from "./overview.js";
@@ -38,15 +40,22 @@ export function openRun(parts, shell) {
   const hasEvents =
     parts.spans.rows.length > 0 || parts.counters.track.length > 0 || Boolean(parts.cpu);
   const hasTables =
-    report.processes.length + report.spans.length + report.counters.length + report.samples.count >
+    report.causal.length +
+      report.processes.length +
+      report.spans.length +
+      report.counters.length +
+      report.samples.count >
     0;
-  /** @type {(Tab | false)[]} */
+  const { coverage } = parts;
+  /** @type {(Tab | false | undefined)[]} */
   const tabs = [
     { id: "overview", title: "Overview", make: () => overview(run) },
     hasEvents && { id: "timeline", title: "Timeline", make: () => new TimelineView(run) },
     run.metrics.length > 0 && { id: "flame", title: "Flame graph", make: () => new FlameView(run) },
     hasTables && { id: "tables", title: "Tables", make: () => tablesView(tablesOfRun(run)) },
     run.linedMetrics.length > 0 && { id: "source", title: "Source", make: () => sourceView(run) },
+    report.causal.length > 0 && { id: "causal", title: "Causal", make: () => causalView(run) },
+    coverage && { id: "coverage", title: "Coverage", make: () => coverageView(run, coverage) },
   ];
   const began = outline.began_ms
     ? new Date(outline.began_ms).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })

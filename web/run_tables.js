@@ -1,4 +1,5 @@
 // Which tables a run has, and their columns.
+import { headlineOf } from "./causal_view.js";
 import { kindTitle } from "./colours.js";
 import { set, el } from "./dom.js";
 import { baseName, bytes, duration, number, quantity } from "./format.js";
@@ -130,7 +131,7 @@ function functionTables(run) {
   if (!cpu) return [];
   const functions = cpu.hotspots(cpu.weights());
   const lines = cpu
-    .hotspots(cpu.weights(), (node) => cpu.part.nodes.place[node])
+    .ranked(cpu.costs(cpu.weights(), (node) => cpu.part.nodes.place[node]))
     .filter((row) => row.line);
   const columns = run.hotspotColumns(cpu, functions, (search) =>
     run.go("flame", { metric: "cpu", search }),
@@ -161,7 +162,14 @@ export function tablesOfRun(run) {
     "name:Name, mean_ns:Mean, min_ns:Least, min_rank:On rank, max_ns:Most, max_rank:On rank";
   const stepParts =
     "data_ns:Data, forward_ns:Forward, backward_ns:Backward, optimizer_ns:Optimiser, gil_wait_ns:GIL wait";
+  const gains = report.causal.map((curve) => ({ ...curve, ...headlineOf(curve) }));
   return [
+    fieldTable(
+      "Causal gains",
+      gains,
+      "effect:Gain %, low:Low, high:High, speedup:If faster by %, " +
+        "name:Candidate, verdict:Verdict, progress:Progress point, cpu_percent:CPU %",
+    ),
     ...functionTables(run),
     ...SPAN_GROUPS.map(([title, has]) =>
       spanTable(

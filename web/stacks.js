@@ -106,8 +106,7 @@ export class Stacks {
    * @param {(node: number) => K} keyOf
    * @returns {Map<K, Cost & {node: number}>} with the node that has most self time
    */
-  costs(weights, keyOf) {
-    const totals = this.totals(weights);
+  costs(weights, keyOf, totals = this.totals(weights)) {
     /** @type {Map<K, Cost & {node: number, open: number}>} */
     const costs = new Map();
     /** @type {{open: number}[]} */
@@ -137,13 +136,27 @@ export class Stacks {
   }
 
   /**
-   * @param {ArrayLike<number>} weights
-   * @param {(node: number) => number} keyOf by default, each function
+   * @param {Map<number, Cost & {node: number}>} costs
    * @returns {Hotspot[]} most self time first
    */
-  hotspots(weights, keyOf = (node) => this.labelIds[node]) {
-    return [...this.costs(weights, keyOf).values()]
+  ranked(costs) {
+    return [...costs.values()]
       .map(({ self, total, node }) => ({ self, total, ...this.placeOf(node) }))
       .sort((a, b) => b.self - a.self || b.total - a.total);
+  }
+
+  /**
+   * By function. As in `causeway report`, inlined code is self time of the function that holds it.
+   * @param {ArrayLike<number>} weights
+   */
+  hotspots(weights) {
+    const { nodes, places } = this.part;
+    const held = Float64Array.from(weights);
+    for (let node = held.length - 1; node > 0; node--) {
+      if (!places.inlined[nodes.place[node]]) continue;
+      held[this.parents[node]] += held[node];
+      held[node] = 0;
+    }
+    return this.ranked(this.costs(held, (node) => this.labelIds[node], this.totals(weights)));
   }
 }

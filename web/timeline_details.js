@@ -3,7 +3,7 @@ import { ranking } from "./cards.js";
 import { kindTitle } from "./colours.js";
 import { button, el, facts, set } from "./dom.js";
 import { bytes, duration, instant, number, plural, shortName } from "./format.js";
-import { entryOf, sumOf } from "./parts.js";
+import { sumOf } from "./parts.js";
 import { Stacks } from "./stacks.js";
 import { nameCell } from "./table.js";
 import { labelOfBox, timeOfBox } from "./timeline_rows.js";
@@ -150,19 +150,28 @@ export function boxDetails(view, box) {
 }
 
 /**
+ * The self time of each name in the range.
  * @param {TimelineView} view
  * @param {Interval} range
+ * @param {boolean} onQueues or else on the host
  */
-function queueTimes({ model, run }, range) {
-  /** @type {Map<Label, {ns: number}>} */
-  const times = new Map();
-  for (const row of model.rows) {
-    if (row.kind !== "spans" || run.outline.tracks[row.track].kind !== "queue") continue;
-    for (let [index, end] = row.within(range); index < end; index++)
-      entryOf(times, row.labels[row.names[index]], () => ({ ns: 0 })).ns +=
-        row.busyOf(index, index + 1) * row.shareWithin(index, range);
+function spanTimes({ model, run }, range, onQueues) {
+  const times = new Float64Array(run.parts.spans.names.length);
+  for (const [track, rows] of model.rowsByTrack) {
+    if ((run.outline.tracks[track].kind === "queue") !== onQueues) continue;
+    rows.forEach((row, at) => {
+      const above = row.depth ? rows[at - 1] : null;
+      let [parent] = above?.within(range) ?? [0];
+      for (let [index, end] = row.within(range); row.kind === "spans" && index < end; index++) {
+        const ns = row.busyOf(index, index + 1) * row.shareWithin(index, range);
+        times[row.names[index]] += ns;
+        while (above && above.ends[parent] <= row.starts[index]) parent++;
+        if (above) times[above.names[parent]] -= ns;
+      }
+    });
   }
-  return [...times].map(([label, { ns }]) => ({ label, self: ns })).sort((a, b) => b.self - a.self);
+  const costs = model.labels.map((label, i) => ({ label, self: times[i] }));
+  return costs.filter((cost) => cost.self > 0).sort((a, b) => b.self - a.self);
 }
 
 /**
@@ -190,14 +199,12 @@ export function rangeDetails(view, range, isChosen) {
     run.metric(id)?.hotspots(run.metric(id)?.weights(isWhole ? null : range) ?? []) ?? [];
   /** @type {(title: string, costs: {label: Label, self: number}[]) => HTMLElement | false} */
   const top = (title, costs) => {
-    const rows = costs
-      .slice(0, 6)
-      .map(({ label: { name, kind }, self }) => ({
-        name,
-        kind,
-        ns: self,
-        follow: () => view.show({ search: name }),
-      }));
+    const rows = costs.slice(0, 6).map(({ label: { name, kind }, self }) => ({
+      name,
+      kind,
+      ns: self,
+      follow: () => view.show({ search: name }),
+    }));
     return (
       rows.length > 0 &&
       column(
@@ -231,8 +238,8 @@ export function rangeDetails(view, range, isChosen) {
     el(
       "div",
       "columns",
-      top("GPU work", queueTimes(view, range)),
-      top("Spans, by self time", hotspots("span_time")),
+      top("GPU work", spanTimes(view, range, true)),
+      top("Spans, by self time", isWhole ? hotspots("span_time") : spanTimes(view, range, false)),
       top("Functions, by self time", hotspots("cpu")),
     ),
   ];

@@ -5,6 +5,7 @@ import { clamp, firstAbove } from "./parts.js";
 import { timeFacts } from "./timeline_details.js";
 import { onDrag } from "./timeline_map.js";
 import { labelOfBox, timeOfBox } from "./timeline_rows.js";
+import { nextMatch } from "./timeline_search.js";
 import { TimelineView } from "./timeline_view.js";
 
 const REACH_PIXELS = 3;
@@ -165,6 +166,6 @@ export function listenToTimeline(timeline) {
   );
   timeline.element.onkeydown = (event) => press(timeline, event);
   timeline.search.onkeydown = (event) => {
-    if (event.key === "Enter") timeline.nextMatch(event.shiftKey ? -1 : 1);
+    if (event.key === "Enter") nextMatch(timeline, event.shiftKey ? -1 : 1);
   };
 }

@@ -1,7 +1,7 @@
 // The whole run in one strip, with the part that is in view. Dragging on it chooses another.
 import { Surface } from "./canvas.js";
 import { kindColour, themed } from "./colours.js";
-import { clamp, maxOf, sumOf } from "./parts.js";
+import { clamp, sumOf } from "./parts.js";
 import { TimelineModel } from "./timeline_model.js";
 import { Painter } from "./timeline_paint.js";
 
@@ -32,8 +32,10 @@ function loadsOf({ rows, samples, whole, run }) {
         sumOf(busiest, (row) => row.busyWithin({ from, to: from + step })) / step,
       );
     });
-    const most = maxOf(bins, (load) => load);
-    return most ? [{ title, kind, bins: bins.map((load) => load / most) }] : [];
+    // A spike must not flatten the rest.
+    const sorted = bins.filter(Boolean).sort((a, b) => a - b);
+    const full = sorted[Math.floor(0.96 * sorted.length)];
+    return full ? [{ title, kind, bins: bins.map((load) => Math.min(1, load / full)) }] : [];
   });
 }
 

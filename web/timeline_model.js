@@ -1,6 +1,6 @@
 // What the timeline holds, and where each thing is on it.
-import { duration, plural } from "./format.js";
-import { entryOf, maxOf, runningSum, sumOf } from "./parts.js";
+import { duration, plural, quantity } from "./format.js";
+import { clamp, entryOf, maxOf, runningSum, sumOf } from "./parts.js";
 import { Run } from "./run.js";
 import { Row, sampleRows, stackRows } from "./timeline_rows.js";
 
@@ -8,11 +8,14 @@ const HEIGHTS = {
   heading: 24,
   boxes: 17,
   points: 11,
-  activity: 20,
-  counter: 30,
+  queue: 25,
+  activity: 15,
+  counter: 24,
   least: 32,
   padding: 4,
 };
+/** Running totals that every recording has. */
+const DULL_COUNTERS = /^(Peak memory|M..or page faults|Context switches|I\/O (read|written))$/;
 
 /** @typedef {{times: Float64Array, values: number[], least: number, most: number, unit: string}} Counter */
 /** @typedef {{y: number, height: number, row?: Row, isActivity?: boolean, counter?: Counter}} Strip */
@@ -73,18 +76,18 @@ export class TimelineModel {
     const { spans } = run.parts;
     this.run = run;
     this.cpu = run.metric("cpu");
-    const labels = spans.names.map((name, i) => ({ name, kind: spans.categories[i], module: "" }));
+    this.labels = spans.names.map((name, i) => ({ name, kind: spans.categories[i], module: "" }));
     const places = run.outline.tracks.map(({ kind }, id) => ({
       name: run.trackTitle(id),
-      kind: kind === "queue" ? "kernel" : "gpu-api",
+      kind: kind === "queue" ? "kernel" : "region",
       module: "",
     }));
     this.rows = spans.rows
       .filter((part) => part.gap.length)
-      .map((part) => Row.ofPart(part, part.kind === "path" ? places : labels));
+      .map((part) => Row.ofPart(part, part.kind === "path" ? places : this.labels));
     this.path = this.rows.find((row) => row.kind === "path");
     /** @type {Map<number, Row>} */
-    this.samples = this.cpu ? sampleRows(this.cpu) : new Map();
+    this.samples = this.cpu ? sampleRows(this.cpu, run.report.sampling.period_ns) : new Map();
     this.counters = countersOf(run);
     /** @type {Map<number, Row[]>} */
     this.rowsByTrack = new Map();
@@ -127,6 +130,11 @@ export class TimelineModel {
   }
 
   /** @param {number} track */
+  busyTime(track) {
+    return sumOf(this.rowsByTrack.get(track) ?? [], (row) => row.busyOf(0, row.names.length));
+  }
+
+  /** @param {number} track */
   stackRowsOf(track) {
     const { cpu } = this;
     const samples = this.samples.get(track);
@@ -145,10 +153,9 @@ export class TimelineModel {
     const { kind, number } = run.outline.tracks[track];
     const rows = this.rowsByTrack.get(track) ?? [];
     const cpuTime = this.cpuTime(track);
-    const busy = sumOf(rows, (row) => row.busyOf(0, row.names.length));
     const remark =
       kind === "queue"
-        ? `${duration(busy)} busy`
+        ? `${duration(this.busyTime(track))} busy`
         : kind === "thread"
           ? `${number}${cpuTime ? ` · ${duration(cpuTime)}` : ""}`
           : "";
@@ -159,14 +166,20 @@ export class TimelineModel {
     });
   }
 
-  /** Each process with its queues above its threads; then the threads that did little; then counters. */
+  /** Each process with its queues above its threads; then the tracks that did little; then counters. */
   arrange() {
     const { run } = this;
     const { tracks, processes } = run.outline;
     const busiest = maxOf(this.samples.keys(), (track) => this.cpuTime(track));
     const used = [...new Set([...this.rowsByTrack.keys(), ...this.samples.keys()])].filter(Boolean);
+    const busiestQueue = maxOf(used, (track) =>
+      tracks[track].kind === "queue" ? this.busyTime(track) : 0,
+    );
     /** @param {number} track */
-    const isQuiet = (track) => !this.rowsByTrack.has(track) && this.cpuTime(track) < busiest / 50;
+    const isQuiet = (track) =>
+      tracks[track].kind === "queue"
+        ? this.busyTime(track) < busiestQueue / 2000
+        : !this.rowsByTrack.has(track) && this.cpuTime(track) < busiest / 50;
     const active = used.filter((track) => !isQuiet(track));
     const hasGpu = active.some((track) => tracks[track].kind === "queue");
     const threads = active.filter((track) => tracks[track].kind !== "queue").length;
@@ -191,7 +204,7 @@ export class TimelineModel {
     const byProcess = new Map();
     for (const track of active)
       entryOf(byProcess, tracks[track].process, () => []).push(
-        this.trackLane(track, !hasGpu && threads <= 3),
+        this.trackLane(track, threads <= 3 && !(hasGpu && this.samples.size)),
       );
 
     const groups = [...byProcess].map(([id, members]) =>
@@ -200,22 +213,32 @@ export class TimelineModel {
     const quiet = used
       .filter(isQuiet)
       .map((track) => ({ ...this.trackLane(track, false), title: run.trackTitle(track) }));
-    const counters = [...this.counters.keys()].map((track) => {
-      return laneOf(
-        run.trackName(track),
-        processes.length > 2 ? run.processTitle(tracks[track].process) : "",
-        { track },
-      );
+    const counters = [...this.counters].map(([track, { most, unit }]) => {
+      const owner = processes.length > 2 ? `${run.processTitle(tracks[track].process)} · ` : "";
+      return laneOf(run.trackName(track), `${owner}at most ${quantity(most, unit)}`, { track });
     });
+    counters.sort(
+      (a, b) => Number(DULL_COUNTERS.test(a.title)) - Number(DULL_COUNTERS.test(b.title)),
+    );
     return [
       ...(this.path ? [laneOf("Critical path", "", {})] : []),
       ...groups,
-      laneOf("Quiet threads", String(quiet.length), { members: quiet, isOpen: false }),
+      laneOf("Quiet tracks", String(quiet.length), { members: quiet, isOpen: false }),
       laneOf("Counters", String(counters.length), {
         members: counters,
         isOpen: byProcess.size <= 1,
       }),
     ].filter((lane) => lane.members?.length !== 0);
+  }
+
+  /**
+   * The rows that show while their track is folded. Outer ones that only wrap the rest go first.
+   * @param {Row[]} rows
+   */
+  folded(rows) {
+    const wrappers = rows.findIndex((row) => row.names.length > 2);
+    const first = clamp(wrappers - 1, 0, Math.max(0, rows.length - this.foldedRows));
+    return rows.slice(first, first + this.foldedRows);
   }
 
   /** @param {Lane} lane */
@@ -233,10 +256,18 @@ export class TimelineModel {
     if (!lane.members) {
       const [counter, samples] = [this.counters.get(lane.track), this.samples.get(lane.track)];
       const rows = this.rowsByTrack.get(lane.track) ?? [];
+      const isQueue = this.run.outline.tracks[lane.track].kind === "queue";
       if (counter) add(HEIGHTS.counter, { counter });
       if (samples) add(HEIGHTS.activity, { row: samples, isActivity: true });
-      for (const row of lane.isOpen ? rows : rows.slice(0, this.foldedRows))
-        add(row.kind === "points" ? HEIGHTS.points : HEIGHTS.boxes, { row });
+      for (const row of lane.isOpen ? rows : this.folded(rows))
+        add(
+          row.kind === "points"
+            ? HEIGHTS.points
+            : isQueue && !row.lane
+              ? HEIGHTS.queue
+              : HEIGHTS.boxes,
+          { row },
+        );
       if (lane.isOpen && samples && rows.length) y += HEIGHTS.padding;
       for (const row of lane.isOpen ? this.stackRowsOf(lane.track) : [])
         add(HEIGHTS.boxes, { row });
@@ -287,6 +318,7 @@ export class TimelineModel {
    */
   hiddenIn(lane) {
     const hidden = (this.rowsByTrack.get(lane.track)?.length ?? 0) - this.foldedRows;
-    return lane.isOpen || hidden <= 0 ? "" : `${plural(hidden, "more row")}`;
+    if (lane.isOpen || !lane.canOpen) return "";
+    return hidden > 0 ? plural(hidden, "more row") : "show stacks";
   }
 }

@@ -110,9 +110,7 @@ export class Painter {
       const count = row.counts[index] ?? 1;
       const isExact = width > 1 && count === 1;
       const density =
-        isExact || matches
-          ? 1
-          : 0.45 + 0.55 * Math.min(1, (row.busyOf(index, next) * scale) / width);
+        isExact || matches ? 1 : 0.6 + 0.4 * Math.min(1, (row.busyOf(index, next) * scale) / width);
       if (row.kind === "points") this.diamond(x, y + height / 2, isDim);
       else
         this.rectangle(
@@ -184,7 +182,7 @@ export class Painter {
     const tops = new Float32Array(columns).fill(y + height - 2);
     shares.forEach((kind, i) => {
       this.context.fillStyle = kindColour(ACTIVITY_KINDS[i]);
-      this.context.globalAlpha = this.matches ? 0.25 : 0.8;
+      this.context.globalAlpha = this.matches ? 0.2 : 0.6;
       kind.forEach((share, column) => {
         if (share)
           this.context.fillRect(
@@ -224,11 +222,12 @@ export class Painter {
     context.stroke(line);
     line.lineTo(this.width + 2, level(0));
     line.lineTo(left, level(0));
-    context.globalAlpha = 0.14;
+    context.globalAlpha = 0.1;
     context.fill(line);
     context.globalAlpha = 1;
+    if (last - first > 2) return;
     context.fillStyle = themed("soft");
-    context.fillText(`max ${quantity(most, unit)}`, 5, y + 10);
+    context.fillText(quantity(values[first], unit), Math.max(left, 0) + 6, y + height / 2 + 1);
   }
 
   /**
@@ -253,13 +252,18 @@ export class Painter {
     if (x1 < 0 || x0 > this.width || x1 - x0 > 1e6) return;
     const way = Math.sign(toY - fromY) || 1;
     const bend = (fromY + toY) / 2;
-    context.globalAlpha = isStrong ? 0.95 : 0.42;
+    context.globalAlpha = isStrong ? 0.95 : 0.55;
     context.strokeStyle = context.fillStyle = themed(isStrong ? "text" : "soft");
     context.lineWidth = isStrong ? 1.25 : 1;
-    context.stroke(
-      new Path2D(`M${x0} ${fromY}C${x0} ${bend} ${x1} ${bend} ${x1} ${toY - 4 * way}`),
-    );
-    context.fill(new Path2D(`M${x1} ${toY}l-2.75 ${-5.5 * way}h5.5z`));
+    // A curve that is wider than it is tall would run along the tracks.
+    const isFlat = x1 - x0 > Math.abs(toY - fromY);
+    const course = isFlat ? `L${x1} ${toY}` : `C${x0} ${bend} ${x1} ${bend} ${x1} ${toY - 4 * way}`;
+    context.stroke(new Path2D(`M${x0} ${fromY}${course}`));
+    context.save();
+    context.translate(x1, toY);
+    context.rotate(Math.atan2(isFlat ? toY - fromY : way, isFlat ? x1 - x0 : 0));
+    context.fill(new Path2D("M0 0l-6 -2.75v5.5z"));
+    context.restore();
     context.globalAlpha = 1;
   }
 }

@@ -121,17 +121,19 @@ export const timeOfBox = ({ row, index }) => ({ from: row.starts[index], to: row
 /**
  * A thread's samples, each as the stretch that it stands for, named by its leaf.
  * @param {Stacks} cpu
+ * @param {number} periodNs the last of which is centred on the sample
  * @returns {Map<number, Row>} by track
  */
-export function sampleRows(cpu) {
+export function sampleRows(cpu, periodNs) {
   const { track, weight, node } = cpu.part.moments;
   const rows = new Map();
   for (let first = 0, end = 0; first < track.length; first = end) {
     while (track[end] === track[first]) end++;
     const [starts, ends] = [0, 1].map(() => new Float64Array(end - first));
     for (let i = first, last = 0; i < end; i++) {
-      const start = (starts[i - first] = Math.max(last, cpu.times[i] - weight[i]));
-      last = ends[i - first] = cpu.part.stride > 1 ? start + weight[i] : cpu.times[i];
+      const time = cpu.times[i] + Math.floor(periodNs / 2);
+      const start = (starts[i - first] = Math.max(last, time - weight[i]));
+      last = ends[i - first] = cpu.part.stride > 1 ? start + weight[i] : time;
     }
     const details = node.slice(first, end);
     const names = details.map((leaf) => cpu.labelIds[leaf]);

@@ -45,7 +45,8 @@ static uint32_t stack_node(struct cw_stack_series *series, uint32_t stack)
 			const struct cw_frame *frame =
 				&trace->frames.items[location->first_frame + i];
 			struct cw_place place = { *frame->file ? frame->file : NULL, frame->line,
-				                  frame->function };
+				                  frame->function,
+				                  .is_inlined = i + 1 < location->nr_frames };
 
 			node = cw_tree_child(&series->tree, node, place_id(series, place))->id;
 		}

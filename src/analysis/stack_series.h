@@ -11,7 +11,8 @@
 struct cw_place {
 	const char *file;
 	uint32_t line, function;
-	uint64_t name;
+	uint32_t name;
+	uint32_t is_inlined; /* wide, since places are compared as bytes */
 };
 
 struct cw_moment {

@@ -1,8 +1,9 @@
 #include "cli/commands.h"
+#include "cli/desktop.h"
 #include "cli/input.h"
 #include "cli/output_file.h"
 #include "cli/terminal.h"
-#include "export/diff_report.h"
+#include "export/page.h"
 
 #define EXIT_GATE_FAILED 1
 #define SEPARATOR "vs"
@@ -13,14 +14,13 @@ struct format {
 	bool needs_trees;
 };
 
-enum { TEXT, MARKDOWN, JSON };
+enum { TEXT, MARKDOWN, JSON, FOLDED, HTML };
 
 /* In the order of --format's choices. */
 static const struct format formats[] = {
-	[TEXT] = { cw_diff_text, ".txt" },
-	[MARKDOWN] = { cw_diff_markdown, ".md" },
-	[JSON] = { cw_diff_json, ".json" },
-	{ cw_diff_folded, ".folded", true },
+	[TEXT] = { cw_diff_text, ".txt" },           [MARKDOWN] = { cw_diff_markdown, ".md" },
+	[JSON] = { cw_diff_json, ".json" },          [FOLDED] = { cw_diff_folded, ".folded", true },
+	[HTML] = { cw_page_of_diff, ".html", true },
 };
 
 static const struct format *choose_format(const struct cw_settings *settings)
@@ -85,18 +85,24 @@ static int compare(struct cw_diff *diff, const struct cw_settings *settings,
 }
 
 static int write_report(struct cw_diff_report *report, const struct format *format,
-                        const struct cw_settings *settings, struct cw_error *error)
+                        const char *path, const struct cw_settings *settings,
+                        struct cw_error *error)
 {
 	struct cw_output_file file;
-	int result = cw_output_file_open(&file, settings->export_path ? settings->export_path : "-",
-	                                 error);
+	int result = cw_output_file_open(&file, path ? path : "-", error);
 
 	if (result)
 		return result;
+
+	bool opens = format == &formats[HTML] && file.draft && !settings->no_open;
+
 	report->style = cw_terminal_report(settings, file.stream);
 	report->style.max_rows = settings->top;
 	format->write(report);
-	return cw_output_file_close(&file, 0, error);
+	result = cw_output_file_close(&file, 0, error);
+	if (!result && opens)
+		cw_desktop_open(path);
+	return result;
 }
 
 /* On stderr, where a CI log has it wherever the report went. */
@@ -121,7 +127,8 @@ static int announce(const struct cw_diff_report *report, bool has_shown_notes)
 int cw_command_diff(struct cw_settings *settings, const struct cw_arguments *arguments)
 {
 	const struct format *format = choose_format(settings);
-	struct cw_diff diff = { { .wants_trees = settings->tree || format->needs_trees,
+	struct cw_diff diff = { { .wants_trees = settings->tree || format->needs_trees ||
+		                                 settings->diff.page,
 		                  .fold_recursion = format < &formats[JSON],
 		                  .inlined = settings->inlined,
 		                  .noise_percent = settings->diff.noise_percent } };
@@ -130,11 +137,16 @@ int cw_command_diff(struct cw_settings *settings, const struct cw_arguments *arg
 	int result = check_operands(arguments, settings->export_path, &error);
 
 	if (!result)
+		result = check_operands(arguments, settings->diff.page, &error);
+	if (!result)
 		result = compare(&diff, settings, arguments, &error);
 	if (!result)
 		result = cw_diff_check(&diff, &settings->diff.limits, &report.gates, &error);
+	if (!result && settings->diff.page)
+		result = write_report(&report, &formats[HTML], settings->diff.page, settings,
+		                      &error);
 	if (!result)
-		result = write_report(&report, format, settings, &error);
+		result = write_report(&report, format, settings->export_path, settings, &error);
 
 	int status = result ? cw_exit_with(&error)
 	                    : announce(&report, format == &formats[TEXT] && !settings->export_path);

@@ -8,4 +8,5 @@ struct cw_diff_settings {
 	double noise_percent; /* negative for auto */
 	uint32_t format;      /* 0: by the file's name */
 	bool markdown, all;
+	const char *page;
 };

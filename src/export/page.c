@@ -13,7 +13,7 @@
 #define MAX_PAGE_BYTES 18000000u
 #define LEAST_SPAN_BYTES 2000000u
 #define MAX_SAMPLES 400000u
-#define MAX_LAUNCHES 100000u
+#define MAX_LAUNCHES 200000u
 #define MAX_NODES 200000u
 #define MAX_TABLE_ROWS 20000u
 /* The critical path holds a graph of them all. */
@@ -37,17 +37,13 @@ struct run_page {
 static void begin_with_summary(struct cw_page *page, struct cw_report report)
 {
 	const struct cw_trace *trace = report.profile->selection->trace;
-	char *text = NULL;
-	size_t size;
+	struct cw_report style = cw_page_open_plain_text(page);
 
-	if (!(report.out = open_memstream(&text, &size)))
-		cw_out_of_memory();
-	report.max_rows = 10;
-	report.columns = 100;
+	report.out = style.out;
+	report.max_rows = style.max_rows;
+	report.columns = style.columns;
 	cw_report_text(&report);
-	fclose(report.out);
-	cw_page_begin(page, *trace->command ? trace->command : trace->path, text);
-	free(text);
+	cw_page_begin(page, *trace->command ? trace->command : trace->path);
 }
 
 /* As `report --json` has it, less the functions, which the page adds up itself. */
@@ -86,6 +82,8 @@ static int add_report(struct run_page *run, struct cw_error *error)
 		begin_with_summary(&run->page, report);
 		add_report_part(&run->page, report);
 	}
+	cw_vec_each(finding, &report.findings)
+		cw_page_sources_note(&run->sources, finding->file, 1);
 	cw_sections_free(&report);
 	cw_gpu_time_free(&gpu_time);
 	cw_vec_free(&steps);
@@ -233,6 +231,7 @@ static int add_parts(struct run_page *run, struct cw_page_outcome *outcome, stru
 		cw_page_add_series(&run->page, series_names[i], &run->series[i]);
 		cw_page_sources_note_series(&run->sources, &run->series[i]);
 	}
+	cw_page_add_coverage(&run->page, run->profile.selection, &run->sources);
 	if (!run->options->omits_source)
 		outcome->nr_source_files =
 			cw_page_add_sources(&run->page, &run->sources, run->spans.trace);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "trace/selection.h"
+#include "export/diff_report.h"
 
 /* The start of every page, by which an old one is told from a user's own file. */
 #define CW_PAGE_SIGNATURE "<!DOCTYPE html>\n<!-- Written by Causeway -->\n"
@@ -21,3 +21,5 @@ struct cw_page_outcome {
 
 int cw_page_of_run(const struct cw_selection *selection, const struct cw_page_options *options,
                    FILE *out, struct cw_page_outcome *outcome, struct cw_error *error);
+/* Needs the trees. */
+void cw_page_of_diff(const struct cw_diff_report *report);

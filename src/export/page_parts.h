@@ -50,3 +50,7 @@ void cw_page_sources_note_series(struct cw_page_sources *sources,
 size_t cw_page_add_sources(struct cw_page *page, const struct cw_page_sources *sources,
                            const struct cw_trace *trace);
 void cw_page_sources_free(struct cw_page_sources *sources);
+
+/* Adds nothing if the input has no counts. */
+void cw_page_add_coverage(struct cw_page *page, const struct cw_selection *selection,
+                          struct cw_page_sources *sources);

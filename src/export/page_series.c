@@ -8,7 +8,7 @@ struct tables {
 /* What a flame graph merges by: a function, whatever the line, or a span's name. */
 static uint64_t label_of(const struct cw_place *place)
 {
-	return cw_map_key((uint32_t)place->name, place->function);
+	return cw_map_key(place->name, place->function);
 }
 
 static const char *kind_of(const struct cw_trace *trace, uint64_t label)
@@ -43,6 +43,8 @@ static void write_places(struct cw_json *json, const struct cw_stack_series *ser
 	                            (uintptr_t)cw_series_place(series, (uint32_t)*id)->file));
 	cw_json_column(json, "line", cw_json_uint, id, places,
 	               cw_series_place(series, (uint32_t)*id)->line);
+	cw_json_column(json, "inlined", cw_json_uint, id, places,
+	               cw_series_place(series, (uint32_t)*id)->is_inlined);
 	cw_json_close(json, '}');
 
 	cw_json_open(json, "labels", '{');

@@ -9,7 +9,8 @@
 #define DEFLATE_LEVEL 3
 #define DEFLATE_ROOM_BYTES (64u << 10)
 #define MAX_NAME_BYTES 2048u
-#define MAX_TITLE_COLUMNS 100u
+#define PLAIN_ROWS 15u
+#define PLAIN_COLUMNS 120u
 
 /* The browser itself holds the page to making no request. */
 #define POLICY                                                                        \
@@ -35,9 +36,18 @@ static void put_text(struct cw_page *page, const char *text)
 		                         : (char[]){ *text, 0 });
 }
 
-void cw_page_begin(struct cw_page *page, const char *title, const char *plain_text)
+struct cw_report cw_page_open_plain_text(struct cw_page *page)
 {
-	char *printable = cw_text_printable(title, MAX_TITLE_COLUMNS);
+	if (!(page->plain_stream = open_memstream(&page->plain_text, &page->plain_bytes)))
+		cw_out_of_memory();
+	return (struct cw_report){ .out = page->plain_stream,
+		                   .max_rows = PLAIN_ROWS,
+		                   .columns = PLAIN_COLUMNS };
+}
+
+void cw_page_begin(struct cw_page *page, const char *title)
+{
+	char *printable = cw_text_printable(title, PLAIN_COLUMNS);
 
 	put(page, CW_PAGE_SIGNATURE
 	    "<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -48,7 +58,9 @@ void cw_page_begin(struct cw_page *page, const char *title, const char *plain_te
 	put(page, " - Causeway</title>\n<style>\n");
 	put(page, cw_page_style);
 	put(page, "</style>\n<body>\n<pre id=\"plain\">");
-	put_text(page, plain_text);
+	fclose(page->plain_stream);
+	put_text(page, page->plain_text);
+	free(page->plain_text);
 	put(page, "</pre>\n");
 	free(printable);
 }

@@ -1,16 +1,21 @@
 /*
  * The HTML around a page's data. The data is in named parts of JSON, deflated and in base64, so no
- * name from a trace is ever markup. web/types.d.ts describes each part.
+ * name from a trace is ever markup. web/data.d.ts describes each part.
  */
 #pragma once
 
 #include "base/buf.h"
 #include "base/map.h"
 #include "export/json.h"
+#include "export/report.h"
 
 struct cw_page {
 	FILE *out;
 	uint64_t bytes; /* so far */
+
+	FILE *plain_stream;
+	char *plain_text;
+	size_t plain_bytes;
 };
 
 struct cw_page_part {
@@ -19,8 +24,9 @@ struct cw_page_part {
 	struct z_stream_s *deflater;
 };
 
-/* `plain_text` is what shows where scripts do not run. */
-void cw_page_begin(struct cw_page *page, const char *title, const char *plain_text);
+/* Where and how to print what shows if scripts do not run. Then begin the page. */
+struct cw_report cw_page_open_plain_text(struct cw_page *page);
+void cw_page_begin(struct cw_page *page, const char *title);
 void cw_page_end(struct cw_page *page);
 
 /* The part must not move until it is sealed. */

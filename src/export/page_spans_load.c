@@ -4,7 +4,7 @@
 #include "export/page_parts.h"
 
 #define MAX_BLOCKS 1000000u
-#define MAX_MOMENTS 200000u
+#define MAX_MOMENTS 300000u
 #define MAX_ROWS_OF_TRACK 200u
 #define MAX_NESTING 1000u /* of the flame graph: deeper spans count as their ancestor */
 #define SPOOL_BUDGET_BYTES (16u << 20)

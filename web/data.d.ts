@@ -14,6 +14,10 @@ interface Parts {
   idle?: { idle: DeviceIdle[] };
   whatif?: WhatIf;
   sources?: SourceFile[];
+  coverage?: CoveragePart;
+  /** The page of a comparison has only these two. */
+  diff?: DiffPart;
+  sentences?: DiffSentences;
 }
 
 interface Outline {
@@ -73,7 +77,7 @@ interface SeriesPart {
   pruned: boolean;
   /** Node 0 is the root. `up` is the distance back to the parent. */
   nodes: { up: number[]; place: number[]; self: number[] };
-  places: { label: number[]; file: number[]; line: number[] };
+  places: { label: number[]; file: number[]; line: number[]; inlined: number[] };
   labels: { name: string[]; kind: string[]; module: number[] };
   files: string[];
   modules: string[];
@@ -156,53 +160,97 @@ interface Report {
   steps: Record<string, number>[];
   facts: Fields[];
   findings: Finding[];
+  causal: CausalCurve[];
+  experiments: number;
 }
 
 interface Finding {
   title: string;
   evidence: string;
   at_stake_ns: number;
+  function: string;
+  file: string;
+  line: number;
+  advice: string;
 }
 
-// What the modules share.
-
-/** A function, or a span's name. */
-interface Label {
+interface CausalCurve {
   name: string;
-  /** A span's category; or own, library, script or marker. */
-  kind: string;
+  progress: string;
+  kind: "latency" | "throughput";
+  verdict: string;
+  file: string;
+  line: number;
+  cpu_percent: number | null;
+  points: { speedup: number; effect: number; low: number; high: number; experiments: number }[];
+}
+
+interface CoveredShare {
+  covered: number;
+  all: number;
+}
+
+interface CoveredFunction {
+  name: string;
   module: string;
-  /** Filled in when it is first drawn. */
-  caption?: string;
-  fills?: string[];
+  file: string;
+  reason: string;
+  line: number;
+  count: number;
+  blocks: number;
+  blocks_run: number;
 }
 
-interface Interval {
-  from: number;
-  to: number;
+interface CoveragePart {
+  has_blocks: boolean;
+  shares: Record<"functions" | "entries" | "lines", CoveredShare>;
+  functions: CoveredFunction[];
+  uncounted: CoveredFunction[];
+  files: { path: string; line: number[]; count: number[] }[];
 }
 
-/** What a link asks of a tab. */
-interface Wish {
-  search?: string;
-  metric?: string;
-  file?: string;
-  line?: number;
-  table?: string;
+interface Change {
+  before_ns: number;
+  after_ns: number;
+  change_ns: number;
+  percent: number | null;
+  noise_ns: number;
+  verdict: "same" | "slower" | "faster";
 }
 
-interface View {
-  element: HTMLElement;
-  /** Called each time that the tab comes to the front. */
-  show?(wish: Wish): void;
+interface DiffNode {
+  name: string;
+  depth: number;
+  self: Change;
+  total: Change;
 }
 
-interface Tab {
-  id: string;
-  title: string;
-  make(): View;
+/** `causeway diff --json` */
+interface DiffPart {
+  complete: boolean;
+  failed: boolean;
+  problems: string[];
+  before: { path: string; command: string }[];
+  after: { path: string; command: string }[];
+  wall: Change | null;
+  cpu: Change | null;
+  gpu: Change | null;
+  functions: { name: string; module: string; self: Change; total: Change }[];
+  spans: {
+    name: string;
+    category: string;
+    count_before: number;
+    count_after: number;
+    total: Change;
+    mean: Change;
+    p99: Change;
+  }[];
+  call_tree: DiffNode[];
+  span_tree: DiffNode[];
 }
 
-declare class DecompressionStream extends TransformStream<Uint8Array, Uint8Array> {
-  constructor(format: "deflate");
+interface DiffSentences {
+  noise: string;
+  rows_cut: boolean;
+  gates: string[];
 }

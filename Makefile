@@ -6,7 +6,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test test-gpu test-real test-packages lint format bench install uninstall wheel deb clean
+.PHONY: all deps demo test test-gpu test-real test-packages stress lint format bench install uninstall wheel deb clean
 
 all: $(BUILD)/Makefile
 	@$(MAKE) -C $(BUILD) $(JOBS)
@@ -42,6 +42,14 @@ test-real: all
 test-packages:
 	@tools/install-deps test-packages
 	$(PYTHON) -m pytest tests/packages
+
+# Kills runs at random moments, and repeats the hard programs while every core is busy.
+KILLS ?= 1000
+ROUNDS ?= 50
+stress: all
+	@tools/install-deps test
+	CAUSEWAY_TEST_BUILD=$(BUILD) CAUSEWAY_TEST_KILLS=$(KILLS) CAUSEWAY_TEST_ROUNDS=$(ROUNDS) \
+		$(PYTHON) -m pytest tests/test_kills.py tests/stress_programs.py
 
 lint: all
 	@tools/install-deps lint

@@ -30,9 +30,13 @@ def build(name, folder):
 
 
 def check(causeway, name, *flags):
+    return check_run(causeway, name, build(name, causeway.folder), *flags)
+
+
+def check_run(causeway, name, command, *flags):
     case = CASES[name]
     status = int(case["exit_status"])
-    result = causeway.run(*build(name, causeway.folder), flags=flags, status=status)
+    result = causeway.run(*command, flags=flags, status=status)
     assert result.stdout == (PROGRAMS / "expected" / f"{name}.txt").read_text()
     report = causeway.report()
     report.assert_whole()

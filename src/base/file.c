@@ -8,6 +8,8 @@
 
 #include "base/alloc.h"
 
+#define MAX_GUESSED_DESCRIPTORS 65536
+
 int cw_file_write(int fd, const void *data, size_t size)
 {
 	for (const char *at = data; size;) {
@@ -75,20 +77,28 @@ FILE *cw_file_scratch(void)
 	return fd < 0 ? NULL : fdopen(fd, "w+");
 }
 
+static void close_unless_kept(int fd, const int *keep, size_t nr_keep)
+{
+	for (size_t i = 0; i < nr_keep; i++)
+		if (fd == keep[i])
+			return;
+	close(fd);
+}
+
 void cw_file_close_all_but(const int *keep, size_t nr_keep)
 {
 	DIR *folder = opendir("/proc/self/fd");
 
-	if (!folder)
-		return;
-	for (struct dirent *entry; (entry = readdir(folder));) {
+	/* There is no /proc, or no descriptor to read it with. */
+	for (long fd = folder ? 0 : CW_MIN(sysconf(_SC_OPEN_MAX), MAX_GUESSED_DESCRIPTORS);
+	     fd-- > 0;)
+		close_unless_kept((int)fd, keep, nr_keep);
+	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		int fd = (int)strtol(entry->d_name, NULL, 10);
-		bool kept = entry->d_name[0] == '.' || fd == dirfd(folder);
 
-		for (size_t i = 0; i < nr_keep; i++)
-			kept |= fd == keep[i];
-		if (!kept)
-			close(fd);
+		if (entry->d_name[0] != '.' && fd != dirfd(folder))
+			close_unless_kept(fd, keep, nr_keep);
 	}
-	closedir(folder);
+	if (folder)
+		closedir(folder);
 }

@@ -216,6 +216,8 @@ void cw_catalog_name_frame(struct cw_catalog *catalog, uint64_t frame, const cha
 	static struct cw_module_file no_file;
 	uint32_t module = cw_frame_module(frame);
 
+	if (!module)
+		cw_map_put(&catalog->bare_names, frame, (uintptr_t)cw_strdup(function));
 	cw_symbolizer_dictate(catalog->symbolizer, cw_catalog_location(catalog, frame),
 	                      module ? catalog->modules.items[module - 1] : &no_file, function,
 	                      line);

@@ -20,6 +20,7 @@ struct cw_catalog {
 	struct cw_intern names, module_keys, problems, shapes, sites;
 	CW_VEC(struct cw_module_file *) modules; /* by id, less 1 */
 	struct cw_map locations, stacks;
+	struct cw_map bare_names; /* by frame, of those outside every module that have one */
 	cw_buf new_locations, new_stacks;
 	uint32_t nr_tracks;
 };

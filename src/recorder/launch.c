@@ -94,6 +94,17 @@ static void notice_ending(struct launch *launch)
 	cw_relay_end(&launch->relay);
 }
 
+/* As a container's first process we inherit every orphan, and nobody else would wait for them. */
+static void reap_orphans(const struct launch *launch)
+{
+	siginfo_t info;
+
+	while (info.si_pid = 0, !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) &&
+	                                info.si_pid &&
+	                                (launch->has_ended || info.si_pid != launch->session.pid))
+		waitpid(info.si_pid, NULL, 0);
+}
+
 static void handle_signals(struct launch *launch)
 {
 	struct signalfd_siginfo info;
@@ -110,6 +121,8 @@ static void handle_signals(struct launch *launch)
 		cw_relay_follow_stop(&launch->relay, launch->session.pid);
 		notice_ending(launch);
 	}
+	if (getpid() == 1)
+		reap_orphans(launch);
 }
 
 static void supervise(struct launch *launch)

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "recorder/jit.h"
 #include "recorder/live_stacks_answer.h"
 #include "recorder/procfs.h"
 #include "recorder/remote_stack.h"
@@ -26,7 +27,7 @@ static int32_t own_tid(const struct cw_live_process *process, int32_t tid)
 {
 	char text[4096];
 
-	if (process->image.own_pid == process->pid ||
+	if (process->own_pid == process->pid ||
 	    cw_file_read_text(text, sizeof(text), "/proc/%d/task/%d/status", process->pid, tid))
 		return tid;
 	for (char *at = strstr(text, "NSpid:"); at && *(at += strcspn(at, "\t\n")) == '\t';)
@@ -79,23 +80,17 @@ static void add_threads(struct cw_recorder *recorder, struct cw_live_process *pr
 	free(path);
 }
 
-/* Copies what unwinding needs, since the process may end before its turn. */
 static void add_process(struct cw_recorder *recorder, const struct cw_task_process *task)
 {
 	const struct cw_task_image *image = task->awaited_program ? NULL : task->image;
 	struct cw_live_process process = {
 		task->pid,
+		image ? image->own_pid : task->pid,
 		cw_strdup(task->awaited_program && task->id != 1 ? task->awaited_program
 		                                                 : task->command),
-		.image.own_pid = image ? image->own_pid : task->pid,
+		image ? image->id : 0,
 	};
 
-	if (image) {
-		process.image.python = image->python;
-		cw_vec_each(mapping, &image->mappings)
-			if (mapping->id)
-				cw_vec_push(&process.image.mappings, *mapping);
-	}
 	add_threads(recorder, &process, image);
 	cw_vec_push(&recorder->live_stacks->processes, process);
 }
@@ -135,7 +130,9 @@ bool cw_take_live_stack(struct cw_recorder *recorder, const struct cw_task_threa
 	if (!live || live->is_settled || record->id.id != stacks->request)
 		return true;
 	for (size_t i = 0; i < count; i++)
-		frames[i] = cw_catalog_frame(recorder, ((const uint64_t *)record->tail)[i]);
+		frames[i] = cw_jit_frame(
+			recorder, thread->image,
+			cw_catalog_frame(recorder, ((const uint64_t *)record->tail)[i]));
 	if (!*live->name)
 		memcpy(live->name, thread->name, sizeof(thread->name));
 	live->state = "running";
@@ -164,19 +161,19 @@ static int read_from_outside(struct cw_recorder *recorder, struct cw_live_proces
                              const struct cw_live_thread *thread, uint64_t *frames)
 {
 	struct cw_task_process owner = { .pid = process->pid };
-	struct cw_task_image image = process->image;
-	struct cw_task_thread target = { .image = &image,
+	struct cw_task_image *image = cw_map_get_pointer(&recorder->tasks.images, process->image);
+	struct cw_task_thread target = { .image = image ? image : &process->stand_in,
 		                         .track.number = (uint32_t)thread->tid,
 		                         .handle = thread->handle };
 	struct cw_thread_schedule before = { 0 }, after = { 0 };
 
-	image.process = &owner;
+	process->stand_in.process = &owner;
+	process->stand_in.own_pid = process->own_pid;
 	cw_procfs_schedule(process->pid, thread->tid, &before);
 
 	int count = cw_remote_stack(recorder, &target, frames);
 
-	process->image.mappings = image.mappings;
-	process->image.searched_ns = image.searched_ns;
+	process->stand_in.process = NULL;
 	cw_procfs_schedule(process->pid, thread->tid, &after);
 	return before.switches == after.switches ? count : -EAGAIN;
 }
@@ -257,7 +254,8 @@ void cw_live_stacks_finish(struct cw_recorder *recorder, cw_buf *out)
 			free(*thread);
 		}
 		cw_vec_free(&process->threads);
-		cw_vec_free(&process->image.mappings);
+		cw_jit_finish(recorder, &process->stand_in);
+		cw_vec_free(&process->stand_in.mappings);
 		free(process->command);
 	}
 	cw_vec_free(&stacks->processes);

@@ -1,7 +1,5 @@
 #include "recorder/live_stacks_answer.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "format/steering.h"
 #include "recorder/python_sites.h"
@@ -32,12 +30,13 @@ static void look_up(const struct cw_catalog *catalog, uint64_t frame, struct cw_
 		if (cw_symbolizer_look_up(catalog->symbolizer, file, (uint32_t)frame, frames))
 			return;
 		only.function = cw_format("%s+0x%x", cw_text_basename(file->path), (uint32_t)frame);
-	} else if (frame < CW_NR_MARKERS) {
-		only.function = cw_strdup(frame == CW_MARKER_ELIDED      ? "[...]"
+	} else {
+		const char *name = cw_map_get_pointer(&catalog->bare_names, frame);
+
+		only.function = cw_strdup(name                           ? name
+		                          : frame == CW_MARKER_ELIDED    ? "[...]"
 		                          : frame == CW_MARKER_TRUNCATED ? "[truncated]"
 		                                                         : "[unknown]");
-	} else {
-		only.function = cw_format("0x%" PRIx64, frame);
 	}
 	cw_vec_push(frames, only);
 }

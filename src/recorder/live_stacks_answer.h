@@ -16,9 +16,10 @@ struct cw_live_thread {
 };
 
 struct cw_live_process {
-	int32_t pid;
+	int32_t pid, own_pid;
 	char *command;
-	struct cw_task_image image; /* only what unwinding needs */
+	uint32_t image;                /* by id, since it may end before its turn */
+	struct cw_task_image stand_in; /* for one that is not profiled */
 	CW_VEC(struct cw_live_thread *) threads;
 };
 

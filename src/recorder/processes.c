@@ -226,6 +226,10 @@ static void explain_death(struct cw_recorder *recorder, const struct cw_task_pro
 
 static void conclude(struct cw_recorder *recorder, struct cw_task_process *process)
 {
+	if (process->id == 1 && process->status == 128 + SIGKILL)
+		cw_catalog_problem(&recorder->catalog, false,
+		                   "the program was killed by SIGKILL, so its run is incomplete. "
+		                   "All that it did until then is here");
 	if (process->was_followed && !process->exit_ns)
 		explain_death(recorder, process);
 	if (process->awaited_program)

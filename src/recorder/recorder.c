@@ -131,7 +131,8 @@ static void hear_launcher(struct loop *loop)
 	loop->ended_ns = spoke ? news.end_ns : cw_recorder_now(recorder);
 	if (!spoke) {
 		cw_catalog_problem(&recorder->catalog, false,
-		                   "`causeway run` was killed, and the program with it");
+		                   "`causeway run` was killed, and the program with it, so its run "
+		                   "is incomplete. All that it did until then is here");
 		return;
 	}
 	cw_drain(recorder);

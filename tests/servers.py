@@ -17,6 +17,12 @@ def server(program):
     return program("server.c", "-pthread", "-ldl")
 
 
+def need_namespaces():
+    trial = ["unshare", "-Urmnpf", "--mount-proc", "true"]
+    if subprocess.run(trial, capture_output=True, check=False).returncode:
+        pytest.skip("namespaces are not allowed here")
+
+
 def children_of(parent):
     """Their pids by their names."""
     children = {}

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 from pythons import every_python
-from servers import Running, children_of, server, wait_until  # noqa: F401
+from servers import Running, children_of, need_namespaces, server, wait_until  # noqa: F401
 from support import NOBODY
 from test_jobs import slurm
 
@@ -75,10 +75,8 @@ def test_the_stacks_of_a_hung_program(unprivileged, server, program, flags):
 
 
 def test_the_stacks_of_a_stopped_program_and_one_in_a_pid_namespace(causeway, server):
-    wrapper = ["unshare", "-Urpf"]
-    if subprocess.run([*wrapper, "true"], capture_output=True, check=False).returncode:
-        pytest.skip("namespaces are not allowed here")
-    with Running(causeway, [*wrapper, server]) as running:
+    need_namespaces()
+    with Running(causeway, ["unshare", "-Urpf", server]) as running:
         running.do("open inner")
         pid = children_of(children_of(running.run.pid)["unshare"])["server"]
         os.kill(pid, signal.SIGSTOP)
@@ -182,8 +180,7 @@ def test_all_ranks_on_this_host_are_steered(causeway, server):
 
 
 def test_a_recorder_out_of_reach_is_told_from_one_that_is_over(causeway, server):
-    if subprocess.run(["unshare", "-Urn", "true"], capture_output=True, check=False).returncode:
-        pytest.skip("namespaces are not allowed here")
+    need_namespaces()
     with Running(causeway.behind("unshare", "-Urn"), server):
         assert "out of reach" in causeway.refuses("ctl", causeway.recording, "stacks")
     for verb in "start", "stop", "snapshot", "stacks":

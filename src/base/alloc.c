@@ -6,10 +6,12 @@
 
 #include "base/error.h"
 
+int cw_out_of_memory_status = 2;
+
 void cw_out_of_memory(void)
 {
 	fputs(CW_MESSAGE_PREFIX "out of memory\n", stderr);
-	_exit(2);
+	_exit(cw_out_of_memory_status);
 }
 
 static void *checked(void *memory)

@@ -11,6 +11,8 @@
 
 #define CW_NEVER_NULL __attribute__((returns_nonnull))
 
+extern int cw_out_of_memory_status;
+
 _Noreturn void cw_out_of_memory(void);
 /* Zeroed. */
 CW_NEVER_NULL void *cw_alloc(size_t count, size_t size);

@@ -12,11 +12,15 @@
 #include "binary/symbol_table.h"
 #include "unwind/cfi.h"
 
+/* What must be left of a limit on memory once DWARF has been read. */
+#define SPARE_BYTES (12u << 20)
+
 struct cw_symbols {
 	char *name;
 	struct cw_elf_file file, debug_file;
 	cw_symbol_table table;
 	struct cw_debug_info *debug_info;
+	bool lacks_room; /* for that */
 	/* Even a stripped file says here where each function starts. */
 	struct cw_eh_frame function_index;
 };
@@ -33,6 +37,33 @@ static void read_function_index(struct cw_symbols *symbols)
 			                      .high = (uint8_t *)data->d_buf + data->d_size,
 			                      .hdr = data->d_buf,
 			                      .hdr_address = header.sh_addr };
+}
+
+/* libdw ends the process when it runs out of memory, and lines are not worth that. */
+static struct cw_debug_info *open_debug_info(struct cw_symbols *symbols, Elf *elf)
+{
+	uint64_t size = 0;
+	GElf_Shdr header;
+	GElf_Chdr packed;
+
+	if (!cw_elf_section(elf, ".debug_info", NULL))
+		return cw_debug_info_open(elf);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && !(header.sh_flags & SHF_ALLOC))
+			size += header.sh_size +
+			        (header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packed)
+			                 ? packed.ch_size
+			                 : 0);
+
+	void *trial = mmap(NULL, 2 * size + SPARE_BYTES, PROT_READ | PROT_WRITE,
+	                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (trial == MAP_FAILED) {
+		symbols->lacks_room = true;
+		return NULL;
+	}
+	munmap(trial, 2 * size + SPARE_BYTES);
+	return cw_debug_info_open(elf);
 }
 
 struct cw_symbols *cw_symbols_open(int fd, const char *path, struct cw_cursor build_id,
@@ -54,16 +85,21 @@ struct cw_symbols *cw_symbols_open(int fd, const char *path, struct cw_cursor bu
 	symbols->name = cw_strdup(cw_text_basename(path));
 	symbols->file = file;
 	symbols->debug_file.fd = -1;
-	symbols->debug_info = cw_debug_info_open(file.elf);
-	if (!symbols->debug_info) {
+	symbols->debug_info = open_debug_info(symbols, file.elf);
+	if (!symbols->debug_info && !symbols->lacks_room) {
 		symbols->debug_file = cw_elf_open_debug_file(file.elf, path, debug_folders);
-		symbols->debug_info = cw_debug_info_open(symbols->debug_file.elf);
+		symbols->debug_info = open_debug_info(symbols, symbols->debug_file.elf);
 	}
 	cw_symbol_table_add(&symbols->table, file.elf);
 	cw_symbol_table_add(&symbols->table, symbols->debug_file.elf);
 	cw_symbol_table_finish(&symbols->table);
 	read_function_index(symbols);
 	return symbols;
+}
+
+bool cw_symbols_lack_room(const struct cw_symbols *symbols)
+{
+	return symbols->lacks_room;
 }
 
 static bool is_in_plt(const struct cw_symbols *symbols, uint64_t address)

@@ -9,6 +9,8 @@ struct cw_symbols;
 /* Takes the descriptor. NULL if it is no ELF file, or has another build id than the one given. */
 struct cw_symbols *cw_symbols_open(int fd, const char *path, struct cw_cursor build_id,
                                    const char *debug_folders);
+/* Whether its lines and inlined calls were left unread, for a limit on memory. */
+bool cw_symbols_lack_room(const struct cw_symbols *symbols);
 /*
  * Gives at least one frame, each with a function. False if the function has no symbol: it is
  * then named by its file and start, such as "libz.so.1+0x5e20".

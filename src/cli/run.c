@@ -193,6 +193,8 @@ int cw_command_run(struct cw_settings *settings, const struct cw_arguments *argu
 			cw_hydra_abort_job(result.status);
 		return result.status;
 	}
+	/* The summary is not worth the program's status. */
+	cw_out_of_memory_status = result.status;
 	if (should_read(settings, result.recording))
 		read_recording(settings, result.recording);
 	if (result.fatal_signal)

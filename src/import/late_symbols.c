@@ -130,9 +130,9 @@ static bool name_locations(struct cw_trace *trace, uint32_t module, struct cw_sy
 }
 
 /* The recorder's note that it could not read the file no longer holds. */
-static void withdraw_complaint(struct cw_trace *trace, const char *path)
+static void withdraw_complaint(struct cw_trace *trace, const char *lack, const char *path)
 {
-	char *start = cw_format("no symbols for %s: ", path);
+	char *start = cw_format("no %s for %s: ", lack, path);
 	size_t kept = trace->nr_losses;
 
 	for (size_t i = kept; i < trace->problems.count; i++)
@@ -150,7 +150,9 @@ static bool use_file(struct cw_trace *trace, uint32_t module, const char *path)
 	bool has_named = symbols && name_locations(trace, module, symbols);
 
 	if (has_named)
-		withdraw_complaint(trace, own_path);
+		withdraw_complaint(trace, "symbols", own_path);
+	if (has_named && !cw_symbols_lack_room(symbols))
+		withdraw_complaint(trace, "lines", own_path);
 	cw_symbols_close(symbols);
 	return has_named;
 }

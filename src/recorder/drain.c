@@ -1,7 +1,13 @@
 #include "recorder/decode.h"
 
+#include <sys/resource.h>
+
 #include "base/futex.h"
 #include "recorder/call_tracks.h"
+
+/* With less, the arena may have no room for definitions, or not be mapped whole. */
+#define CRAMPED_FILE_BYTES (16u << 20)
+#define CRAMPED_SPACE_BYTES (256u << 20)
 
 static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_IMAGE] = sizeof(struct cw_record_image),
@@ -46,9 +52,25 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_LIVE_STACK] = sizeof(struct cw_record_id),
 };
 
+static bool is_cramped(const struct cw_recorder *recorder)
+{
+	struct rlimit space = { RLIM_INFINITY };
+
+	getrlimit(RLIMIT_AS, &space);
+	return recorder->session.arena.nr_pages < CRAMPED_FILE_BYTES / CW_PAGE_BYTES ||
+	       space.rlim_cur < CRAMPED_SPACE_BYTES;
+}
+
 static void note_damage(struct cw_recorder *recorder)
 {
-	if (!recorder->is_finishing)
+	if (recorder->is_finishing)
+		return;
+	if (is_cramped(recorder))
+		cw_catalog_problem(
+			&recorder->catalog, true,
+			"some events were left out: there is too little room for the memory that "
+		        "the program shares with the recorder. Raise ulimit -f or -v");
+	else
 		cw_catalog_problem(
 			&recorder->catalog, true,
 			"some events made no sense and were left out: the program may have "

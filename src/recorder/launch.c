@@ -95,14 +95,19 @@ static void notice_ending(struct launch *launch)
 }
 
 /* As a container's first process we inherit every orphan, and nobody else would wait for them. */
-static void reap_orphans(const struct launch *launch)
+static void reap_orphans(struct launch *launch)
 {
-	siginfo_t info;
+	for (;;) {
+		siginfo_t info = { 0 };
 
-	while (info.si_pid = 0, !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) &&
-	                                info.si_pid &&
-	                                (launch->has_ended || info.si_pid != launch->session.pid))
-		waitpid(info.si_pid, NULL, 0);
+		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) || !info.si_pid ||
+		    (!launch->has_ended && info.si_pid == launch->session.pid))
+			return;
+		if (info.si_pid == launch->relay.witness)
+			cw_relay_end(&launch->relay);
+		else
+			waitpid(info.si_pid, NULL, 0);
+	}
 }
 
 static void handle_signals(struct launch *launch)

@@ -8,6 +8,7 @@
 
 /* Anyone may connect. Past this many who have not spoken, the oldest makes way. */
 #define MAX_CLIENTS 256u
+#define DOORBELL_STACK_BYTES (128u << 10)
 
 enum { SLOT_LISTENER, SLOT_DOORBELL, SLOT_LAUNCHER, SLOT_STEERING, NR_FIXED_SLOTS };
 
@@ -16,6 +17,7 @@ struct cw_server {
 	struct pollfd slots[NR_FIXED_SLOTS + MAX_CLIENTS];
 	size_t nr_slots;
 	int doorbell_fd;
+	int spare_fd; /* given up to take a call when there is no other; or -1 */
 	struct cw_map announcements;
 	CW_VEC(struct cw_plan_request) plan_requests;
 };
@@ -36,17 +38,22 @@ static void *relay_doorbell(void *context)
 struct cw_server *cw_server_new(const struct cw_session *session)
 {
 	struct cw_server *server = cw_new(struct cw_server);
+	pthread_attr_t attributes;
 	pthread_t thread;
 
 	server->session = session;
+	server->spare_fd = dup(session->listener_fd);
 	server->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	server->slots[SLOT_LISTENER] = (struct pollfd){ session->listener_fd, POLLIN, 0 };
 	server->slots[SLOT_DOORBELL] = (struct pollfd){ server->doorbell_fd, POLLIN, 0 };
 	server->slots[SLOT_LAUNCHER] = (struct pollfd){ session->launcher_fd, POLLIN, 0 };
 	server->nr_slots = NR_FIXED_SLOTS;
 	/* Without the thread, draining still happens at every tick. */
-	if (!pthread_create(&thread, NULL, relay_doorbell, server))
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, DOORBELL_STACK_BYTES);
+	if (!pthread_create(&thread, &attributes, relay_doorbell, server))
 		pthread_detach(thread);
+	pthread_attr_destroy(&attributes);
 	return server;
 }
 
@@ -118,6 +125,23 @@ static void drop_slot(struct cw_server *server, size_t slot)
 	        (--server->nr_slots - slot) * sizeof(*server->slots));
 }
 
+/* A caller that is never taken would wait for us, and we would spin. */
+int cw_server_accept(struct cw_server *server, int listener)
+{
+	int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+	if (client < 0 && errno == EMFILE && server->spare_fd >= 0) {
+		close(server->spare_fd);
+		server->spare_fd = -1;
+		client = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	}
+	if (client < 0 && errno == EMFILE)
+		usleep(1000);
+	if (client < 0 && server->spare_fd < 0)
+		server->spare_fd = dup(server->session->listener_fd);
+	return client;
+}
+
 static void serve_all(struct cw_server *server)
 {
 	for (size_t slot = NR_FIXED_SLOTS; slot < server->nr_slots;) {
@@ -128,8 +152,7 @@ static void serve_all(struct cw_server *server)
 	}
 	/* No more than can have been waiting, since anyone can keep calling. */
 	for (unsigned i = 0; i <= SOMAXCONN; i++) {
-		int client = accept4(server->session->listener_fd, NULL, NULL,
-		                     SOCK_CLOEXEC | SOCK_NONBLOCK);
+		int client = cw_server_accept(server, server->session->listener_fd);
 
 		if (client < 0)
 			break;

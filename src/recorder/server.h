@@ -26,5 +26,7 @@ bool cw_server_take_announcement(struct cw_server *server, uint32_t image,
 /* Removes and gives the oldest that awaits an answer. */
 bool cw_server_take_plan_request(struct cw_server *server, struct cw_plan_request *request);
 void cw_server_watch_steering(struct cw_server *server, int fd);
+/* As accept(), and it works when we are out of descriptors. Call until it fails. */
+int cw_server_accept(struct cw_server *server, int listener);
 /* Once the launcher is gone. */
 void cw_server_forget_launcher(struct cw_server *server);

@@ -10,6 +10,7 @@
 #include "format/steering.h"
 #include "recorder/decode.h"
 #include "recorder/live_stacks.h"
+#include "recorder/server.h"
 #include "recorder/snapshot.h"
 
 #define MAX_CALLERS 64u
@@ -116,7 +117,7 @@ static bool is_owner(int client)
 static void admit_callers(struct cw_steering *steering, uint64_t now_ns)
 {
 	for (unsigned i = 0; i < MAX_CALLERS; i++) {
-		int fd = accept4(steering->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+		int fd = cw_server_accept(steering->recorder->server, steering->listener);
 
 		if (fd < 0)
 			return;

@@ -1,7 +1,10 @@
 #include "recorder/symbolizer.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/intern.h"
 #include "binary/symbols.h"
@@ -33,6 +36,8 @@ struct cw_symbolizer {
 	/* The thread's own. */
 	struct cw_intern strings;
 	cw_source_frames frames;
+	CW_VEC(struct cw_module_file *) opened_by_name;
+	size_t nr_openings;
 	cw_buf entries, body, string_body;
 };
 
@@ -59,30 +64,60 @@ static uint32_t string_id(struct cw_symbolizer *symbolizer, const char *text)
 	return id;
 }
 
-static void open_symbols(struct cw_symbolizer *symbolizer, struct cw_module_file *file)
+/* Frees `text`. */
+static void add_problem(struct cw_symbolizer *symbolizer, char *text)
 {
-	int fd = file->fd;
+	cw_buf_varint(&symbolizer->body, false);
+	cw_buf_text(&symbolizer->body, text);
+	cw_entry_append(&symbolizer->entries, CW_ENTRY_PROBLEM, &symbolizer->body);
+	free(text);
+}
 
-	if (fd < 0 && strchr(file->path, '/'))
-		fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	else if (fd < 0)
-		fd = cw_symbols_vdso_file();
+/* These have no share of our descriptors set aside, so only the latest few stay open. */
+static int open_by_name(struct cw_symbolizer *symbolizer, struct cw_module_file *file)
+{
+	size_t count = (size_t)CW_MAX(sysconf(_SC_OPEN_MAX) / 16, 1);
+	struct cw_module_file **slot =
+		cw_vec_at(&symbolizer->opened_by_name, symbolizer->nr_openings % count);
+
+	symbolizer->nr_openings++;
+	if (*slot && (*slot)->symbols) {
+		cw_symbols_close((*slot)->symbols);
+		(*slot)->symbols = NULL;
+		(*slot)->was_opened = false;
+	}
+	*slot = file;
+	return strchr(file->path, '/') ? open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+	                               : cw_symbols_vdso_file();
+}
+
+/* NULL if it has none. */
+static struct cw_symbols *symbols_of(struct cw_symbolizer *symbolizer, struct cw_module_file *file)
+{
+	if (file->was_opened)
+		return file->symbols;
+
+	int fd = file->fd >= 0 ? file->fd : open_by_name(symbolizer, file);
+	bool lacks_descriptor = fd < 0 && errno == EMFILE;
+
 	file->was_opened = true;
 	file->symbols =
 		cw_symbols_open(fd, file->path, cw_cursor_of(file->build_id, file->build_id_bytes),
 	                        symbolizer->debug_folders);
-	if (file->symbols)
-		return;
-
-	char *problem =
-		cw_format("no symbols for %s: it was deleted or replaced before it could be "
-	                  "read, or may not be read",
-	                  file->path);
-
-	cw_buf_varint(&symbolizer->body, false);
-	cw_buf_text(&symbolizer->body, problem);
-	cw_entry_append(&symbolizer->entries, CW_ENTRY_PROBLEM, &symbolizer->body);
-	free(problem);
+	if (!file->symbols)
+		add_problem(
+			symbolizer,
+			cw_format("no symbols for %s: %s", file->path,
+		                  lacks_descriptor
+		                          ? "the recorder has no descriptor left. Raise ulimit -n"
+		                          : "it was deleted or replaced before it could be read, "
+		                            "or may not be read"));
+	else if (cw_symbols_lack_room(file->symbols))
+		add_problem(symbolizer,
+		            cw_format("no lines for %s: there was no memory to read them. Give the "
+		                      "report --debug-dir, or raise ulimit -v",
+		                      file->path));
+	return file->symbols;
 }
 
 static void take_dictation(struct cw_symbolizer *symbolizer, const struct request *request)
@@ -104,9 +139,7 @@ static void answer(struct cw_symbolizer *symbolizer, const struct request *reque
 {
 	cw_buf *body = &symbolizer->body;
 
-	if (!request->file->was_opened)
-		open_symbols(symbolizer, request->file);
-	if (!request->file->symbols)
+	if (!symbols_of(symbolizer, request->file))
 		return;
 	cw_buf_varint(body, request->location);
 	cw_buf_varint(body, cw_symbols_find(request->file->symbols, request->address,
@@ -151,13 +184,24 @@ static void *serve(void *context)
 	return NULL;
 }
 
+/* Under a tight limit on memory, that is the scarcer. */
+static size_t stack_bytes(void)
+{
+	struct rlimit space = { RLIM_INFINITY }, data = { RLIM_INFINITY };
+
+	getrlimit(RLIMIT_AS, &space);
+	getrlimit(RLIMIT_DATA, &data);
+	return CW_MIN(space.rlim_cur, data.rlim_cur) / 16 < STACK_BYTES ? STACK_BYTES / 8
+	                                                                : STACK_BYTES;
+}
+
 static bool start_thread(struct cw_symbolizer *symbolizer)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
 
 	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	pthread_attr_setstacksize(&attributes, stack_bytes());
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
 	int result = pthread_create(&thread, &attributes, serve, symbolizer);
@@ -217,7 +261,7 @@ bool cw_symbolizer_is_idle(struct cw_symbolizer *symbolizer)
 bool cw_symbolizer_look_up(struct cw_symbolizer *symbolizer, struct cw_module_file *file,
                            uint64_t address, cw_source_frames *frames)
 {
-	if (!cw_symbolizer_is_idle(symbolizer) || !file->symbols)
+	if (!cw_symbolizer_is_idle(symbolizer) || !symbols_of(symbolizer, file))
 		return false;
 	cw_symbols_find(file->symbols, address, frames);
 	return true;

@@ -89,3 +89,10 @@ causeway_runtime_properties(causeway-runtime)
 add_library(causeway-runtime-pthread SHARED $<TARGET_OBJECTS:causeway-runtime> sources/pthread/pthread.c)
 add_dependencies(causeway-runtime-pthread causeway-runtime)
 causeway_runtime_properties(causeway-runtime-pthread pthread_* sem_*)
+
+file(GLOB causal_sources CONFIGURE_DEPENDS sources/causal/*.c)
+add_library(causeway-runtime-causal SHARED $<TARGET_OBJECTS:causeway-runtime> ${causal_sources})
+add_dependencies(causeway-runtime-causal causeway-runtime)
+causeway_runtime_properties(causeway-runtime-causal _coz_* pthread_* sem_* mtx_* cnd_* thrd_*
+  sched_yield kill sigqueue sigsuspend read* write* recv* send* pread* pwrite* __*_chk accept*
+  connect shutdown close fflush eventfd_* semop fsync fdatasync *poll *select epoll_* *sleep)

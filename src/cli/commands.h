@@ -25,6 +25,7 @@ int cw_command_query(struct cw_settings *settings, const struct cw_arguments *ar
 int cw_command_export(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_timeline(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_whatif(struct cw_settings *settings, const struct cw_arguments *arguments);
+int cw_command_causal(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_coverage(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_ctl(struct cw_settings *settings, const struct cw_arguments *arguments);
 int cw_command_view(struct cw_settings *settings, const struct cw_arguments *arguments);

@@ -56,6 +56,14 @@ const struct cw_command cw_commands[] = {
 	  "  causeway diff old.cway new.cway --tree\n"
 	  "  causeway diff old-*.cway vs new-*.cway -o comment.md\n"
 	  "  causeway diff old.cway new.cway --fail-above 5 --fail-above step:p99=10\n" },
+	{ "causal", CW_COMMAND_CAUSAL, cw_command_causal, " -- PROGRAM [ARGS]",
+	  "Find out by experiment what is worth making faster",
+	  "Runs the program, and now and then slows all but one function or line, which then\n"
+	  "is faster than the rest. What that does to the rate of progress is what a real\n"
+	  "speed-up would do. The exit status is the program's.",
+	  "  causeway causal -- ./server\n"
+	  "  causeway causal --progress 'parallel @ solve' --only 'solve|pack' -- ./app\n"
+	  "  causeway causal --end-to-end --runs 30 --mode line -- ./compress file\n" },
 	{ "query", CW_COMMAND_QUERY, cw_command_query, " [INPUT] 'SQL'", "Run SQL over the events",
 	  "Runs one statement of SQLite's SQL, which may only read. The main tables are\n"
 	  "spans, samples, frames and counters. Without INPUT, the newest recording here\n"

@@ -1,3 +1,5 @@
+#include "cli/run.h"
+
 #include <limits.h>
 #include <unistd.h>
 
@@ -71,14 +73,15 @@ static uint32_t plugins_of(uint32_t sources)
 	return plugins;
 }
 
-static int complete_options(struct cw_settings *settings, const struct cw_arguments *arguments,
+int cw_run_complete_options(struct cw_settings *settings, const struct cw_arguments *arguments,
                             struct cw_error *error)
 {
 	struct cw_run_options *options = &settings->run;
 	uint32_t dropped = settings->dropped_sources & ~settings->added_sources;
 
 	if (!arguments->operands.count)
-		return cw_fail(error, "run needs a program, as in `causeway run -- ./app`");
+		return cw_fail(error, "%s needs a program, as in `causeway %s -- ./app`",
+		               arguments->command_name, arguments->command_name);
 	options->command = arguments->operands.items;
 	options->library_folder = cw_library_folder();
 	options->settings.drop_when_full = settings->on_full;
@@ -163,7 +166,7 @@ static bool should_read(const struct cw_settings *settings, const char *recordin
 	return is_last && !is_large;
 }
 
-static void read_recording(const struct cw_settings *settings, const char *recording)
+void cw_run_read_recording(const struct cw_settings *settings, const char *recording)
 {
 	struct cw_opened_input input;
 	struct cw_error error;
@@ -184,7 +187,7 @@ int cw_command_run(struct cw_settings *settings, const struct cw_arguments *argu
 	struct cw_run_result result;
 	struct cw_error error;
 
-	if (complete_options(settings, arguments, &error))
+	if (cw_run_complete_options(settings, arguments, &error))
 		return cw_exit_with(&error);
 	if ((settings->run.is_for_script ? cw_launch_for_script : cw_launch)(&settings->run,
 	                                                                     &result, &error)) {
@@ -196,7 +199,7 @@ int cw_command_run(struct cw_settings *settings, const struct cw_arguments *argu
 	/* The summary is not worth the program's status. */
 	cw_out_of_memory_status = result.status;
 	if (should_read(settings, result.recording))
-		read_recording(settings, result.recording);
+		cw_run_read_recording(settings, result.recording);
 	if (result.fatal_signal)
 		cw_hydra_die_of(result.fatal_signal);
 	return result.status;

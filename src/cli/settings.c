@@ -103,7 +103,7 @@ static int split_words(struct cw_arguments *arguments, flag_vec *flags, struct c
 		} else if (!takes_flags || !is_flag(*word)) {
 			cw_vec_push(&arguments->operands, *word);
 			/* What follows the program's name is the program's. */
-			takes_flags &= arguments->command != CW_COMMAND_RUN;
+			takes_flags &= !(arguments->command & (CW_COMMAND_RUN | CW_COMMAND_CAUSAL));
 		} else if (!(flag.setting = find_flag(*word, arguments->command, &flag.text))) {
 			return cw_fail(error, "%s has no option %s; see `%s%s --help`",
 			               arguments->command_name, *word,

@@ -3,6 +3,7 @@
 
 #include "analysis/timeline.h"
 #include "base/error.h"
+#include "cli/causal_settings.h"
 #include "cli/diff.h"
 #include "cli/sources.h"
 #include "recorder/options.h"
@@ -49,6 +50,7 @@ struct cw_settings {
 	uint32_t on_full, added_sources, dropped_sources, gpu_calls;
 	cw_text_vec tools;
 	bool quiet;
+	struct cw_causal_settings causal;
 	uint64_t max_counters;
 
 	struct cw_selection_request selection;

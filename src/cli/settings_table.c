@@ -25,6 +25,7 @@ const struct cw_setting cw_setting_table[] = {
 #include "cli/settings/timeline.def"
 #include "cli/settings/ctl.def"
 #include "cli/settings/whatif.def"
+#include "cli/settings/causal.def"
 #include "cli/settings/diff.def"
 #include "cli/settings/view.def"
 #include "cli/settings/query.def"

@@ -42,7 +42,8 @@ struct cw_run_settings {
 	uint32_t sample_source;
 	uint32_t plan_kind; /* enum cw_plan_kind */
 	uint32_t recorder_pid;
-	int32_t script_pid; /* of a script that has started its own recorder; else 0 */
+	uint32_t causal_page; /* where the struct cw_causal_pages is; 0 without experiments */
+	int32_t script_pid;   /* of a script that has started its own recorder; else 0 */
 	bool wall;
 	bool drop_when_full;
 	bool use_cpu_ticks; /* else CLOCK_MONOTONIC */

@@ -9,6 +9,7 @@
 
 #include <stdatomic.h>
 
+#include "base/cpu.h"
 #include "base/hash.h"
 
 #define CW_CAUSAL_RUNTIME_FILE "libcauseway-runtime-causal.so"
@@ -20,8 +21,6 @@
 #define CW_NR_STRETCH_KINDS 1280u
 /* The steady delay stops at this share of the time. Threads add the rest of a larger speed-up. */
 #define CW_MAX_STEADY_PERCENT 80u
-/* Both are blocks of the arena's largest size. */
-#define CW_CAUSAL_BLOCK_CLASS 2u
 
 /* One word, so that a thread reads it whole. All zeroes is no delay. */
 union cw_trial {
@@ -52,10 +51,11 @@ struct cw_coz_counter {
 
 struct cw_causal_board {
 	_Atomic uint64_t trial;
-	_Atomic uint64_t start_ns, end_ns; /* a trial is void after its end, whatever befalls us */
-	_Atomic uint32_t table;            /* which of `tables` is current */
-	_Atomic uint32_t nr_coz_counters;  /* a bound on those in use */
-	_Atomic uint32_t has_coz_latency, spans_hosts;
+	_Atomic uint64_t end_ns;          /* a trial is void after its end, whatever befalls us */
+	_Atomic uint32_t table;           /* which of `tables` is current */
+	_Atomic uint32_t nr_coz_counters; /* a bound on those in use */
+	_Atomic uint32_t nr_candidates;
+	_Atomic uint32_t has_coz_latency, lacks_watchpoints, spans_hosts;
 	_Alignas(64) _Atomic uint64_t added_delay_ns; /* beyond the steady delay */
 
 	/* When a thread last did something that may wake another, by the object's hash. */
@@ -76,6 +76,13 @@ struct cw_stretch_kind {
 	uint16_t shares[CW_MAX_CANDIDATES]; /* of UINT16_MAX */
 	uint8_t weights[CW_MAX_CANDIDATES]; /* of the samples behind each */
 };
+
+struct cw_causal_pages {
+	struct cw_causal_board board;
+	struct cw_stretch_kind kinds[CW_NR_STRETCH_KINDS];
+};
+
+#define CW_CAUSAL_PAGES ((uint32_t)(sizeof(struct cw_causal_pages) / CW_PAGE_BYTES + 1))
 
 /* The same in every process and run. */
 static inline uint32_t cw_causal_module(const char *path)

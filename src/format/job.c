@@ -74,6 +74,18 @@ struct cw_job cw_job_find(void)
 	return cw_job_find_in(environ);
 }
 
+bool cw_job_spans_hosts(char *const *envp)
+{
+	static const char *const local_sizes[] = { "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+		                                   "LOCAL_WORLD_SIZE", "PALS_LOCAL_SIZE" };
+	struct cw_job job = cw_job_find_in(envp);
+
+	for (size_t i = 0; i < CW_COUNT(local_sizes); i++)
+		if (number(envp, local_sizes[i]) > 0)
+			return number(envp, local_sizes[i]) < job.size;
+	return job.size > 1 && number(envp, "SLURM_STEP_NUM_NODES") > 1;
+}
+
 static uint64_t mix(uint64_t hash, const char *text, size_t length)
 {
 	return cw_hash_u64(hash + cw_hash_bytes(text, length));

@@ -15,3 +15,5 @@ struct cw_job cw_job_find(void);
 struct cw_job cw_job_find_in(char *const *envp);
 /* A hash that all ranks of the job agree on, and that other jobs lack if the launcher allows. */
 uint64_t cw_job_identity(const struct cw_job *job);
+/* Whether the launcher's variables say that some of the job's ranks are on another host. */
+bool cw_job_spans_hosts(char *const *envp);

@@ -1,6 +1,10 @@
 /* The names of OpenMP's spans, which the source writes and the analysis recognises. */
 #pragma once
 
+#include <string.h>
+
+#include "base/compiler.h"
+
 #define CW_OPENMP_RUNTIME_FACT "openmp.runtime"
 /* Set in the program's environment by --libomp. */
 #define CW_OPENMP_SWAP_VARIABLE "CAUSEWAY_LIBOMP"
@@ -71,3 +75,16 @@ static const struct {
 	char text[20];
 	enum cw_openmp_role role;
 } cw_openmp_events[] = { CW_OPENMP_EVENTS(CW_OPENMP_EVENT_ROW) };
+
+/* Compilers name the body of a parallel region after the function that it was taken from. */
+static inline size_t cw_openmp_own_length(const char *function)
+{
+	static const char *const marks[] = { "._omp_fn", ".omp_outlined", ".omp_task_entry",
+		                             " [clone ._omp_fn", " [clone .omp_outlined" };
+	size_t length = strlen(function);
+
+	for (size_t i = 0; i < CW_COUNT(marks); i++)
+		if (strstr(function, marks[i]))
+			length = CW_MIN(length, (size_t)(strstr(function, marks[i]) - function));
+	return length;
+}

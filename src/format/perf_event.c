@@ -1,6 +1,7 @@
 #include "format/perf_event.h"
 
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <sys/utsname.h>
 
@@ -90,4 +91,25 @@ int cw_perf_counter_open(const struct cw_event *event, uint32_t index)
 	return event->period ? open_event(&attributes, REMOVE_ON_EXEC | RAISE_SIGTRAP,
 	                                  CW_SIGNAL_COOKIE + 1 + index)
 	                     : open_event(&attributes, 0, 0);
+}
+
+int cw_perf_watchpoint_open(const volatile void *word, uint32_t index)
+{
+	struct perf_event_attr attributes = {
+		.size = sizeof(attributes),
+		.type = PERF_TYPE_BREAKPOINT,
+		.bp_type = HW_BREAKPOINT_W,
+		.bp_addr = (uintptr_t)word,
+		.bp_len = HW_BREAKPOINT_LEN_8,
+		.sample_period = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.sigtrap = 1,
+		.remove_on_exec = 1,
+		.sig_data = CW_SIGNAL_COOKIE + 1 + index,
+	};
+
+	if (!cw_kernel_is_at_least(6, 1))
+		return -ENOSYS;
+	return (int)cw_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }

@@ -18,5 +18,7 @@ int cw_perf_event_open(enum cw_perf_scope scope, uint64_t period_ns);
 /* One of --events, for the calling thread. If it has a period, its signals bring the cookie plus 1
  * + `index`. */
 int cw_perf_counter_open(const struct cw_event *event, uint32_t index);
+/* Signals likewise when the calling thread has written to the word. */
+int cw_perf_watchpoint_open(const volatile void *word, uint32_t index);
 /* Whether the running kernel is that version or later. */
 bool cw_kernel_is_at_least(unsigned major, unsigned minor);

@@ -51,6 +51,14 @@ const char *cw_catalog_name_text(const struct cw_catalog *catalog, uint32_t name
 	return cw_intern_get(&catalog->names, name) + 1;
 }
 
+uint32_t cw_catalog_name_location(const struct cw_catalog *catalog, uint32_t name)
+{
+	const char *text = cw_catalog_name_text(catalog, name);
+	struct cw_cursor rest = cw_cursor_of(text + strlen(text) + 1, CW_VARINT_MAX_BYTES);
+
+	return (uint32_t)cw_read_varint(&rest);
+}
+
 uint32_t cw_catalog_put_track(struct cw_catalog *catalog, struct cw_track_description *track)
 {
 	cw_buf *body = &catalog->body;

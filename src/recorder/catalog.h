@@ -30,6 +30,8 @@ uint32_t cw_catalog_name(struct cw_catalog *catalog, uint32_t category, const ch
 uint32_t cw_catalog_site_name(struct cw_catalog *catalog, uint32_t category, const char *event,
                               uint64_t frame);
 const char *cw_catalog_name_text(const struct cw_catalog *catalog, uint32_t name);
+/* 0 unless it is a site's. */
+uint32_t cw_catalog_name_location(const struct cw_catalog *catalog, uint32_t name);
 /* Gives the track an id if it has none. Putting it again replaces what was said before. */
 uint32_t cw_catalog_put_track(struct cw_catalog *catalog, struct cw_track_description *track);
 /* The track that `tracks` has under the key. If there is none, `track` becomes it. */

@@ -1,5 +1,7 @@
 #include "recorder/devices.h"
 
+#include "recorder/causal.h"
+
 #include "causeway/gpu.h"
 
 #define MAX_AGENTS 4096u
@@ -128,6 +130,8 @@ bool cw_take_operation(struct cw_recorder *recorder, struct cw_task_image *image
 			.name = name,
 			.shape = cw_catalog_shape(&recorder->catalog, &record->shape),
 			.flags = record->flags });
+	cw_causal_see_whole_span(recorder, name, cw_excess(record->start_ns, origin_ns),
+	                         cw_excess(record->end_ns, origin_ns));
 	return true;
 }
 

@@ -1,5 +1,6 @@
 /* The records of a thread's streams. */
 #include "recorder/call_tracks.h"
+#include "recorder/causal.h"
 #include "recorder/devices.h"
 #include "recorder/jit.h"
 #include "recorder/live_stacks.h"
@@ -12,6 +13,22 @@ struct half_range {
 	cw_buf annotations;
 };
 
+/* One word at a time, so that the lane still knows the name of a span that ends. */
+static size_t take_word_for_experiments(struct cw_recorder *recorder, struct cw_span_encoder *lane,
+                                        const uint64_t *word)
+{
+	size_t depth = lane->open.count;
+	uint32_t innermost = depth ? cw_vec_last(&lane->open)->name : 0;
+	size_t taken = cw_encode_span_words(&recorder->encoder, lane, &recorder->session.timebase,
+	                                    &recorder->names, word, 1);
+
+	if (lane->open.count > depth)
+		cw_causal_see_span(recorder, cw_vec_last(&lane->open)->name, false, lane->last_ns);
+	else if (lane->open.count < depth)
+		cw_causal_see_span(recorder, innermost, true, lane->last_ns);
+	return taken;
+}
+
 size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread,
                      struct cw_span_encoder *lane, const uint64_t *words, size_t count)
 {
@@ -19,12 +36,17 @@ size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread
 	uint32_t kind = cw_word_type(word) - CW_WORD_POINT;
 	uint32_t name = cw_recorder_id(&recorder->names, cw_word_name(word));
 
+	if (kind >= CW_NR_POINT_KINDS && cw_causal_wants_spans(recorder))
+		return take_word_for_experiments(recorder, lane, words);
 	if (kind >= CW_NR_POINT_KINDS || !name)
 		return cw_encode_span_words(&recorder->encoder, lane, &recorder->session.timebase,
 		                            &recorder->names, words, count);
 	lane->last_ticks += word >> 32;
 	cw_encode_point(&recorder->encoder, thread->track.id,
 	                cw_recorder_ns(recorder, lane->last_ticks), name, kind);
+	if (recorder->session.causal)
+		cw_causal_see_point(recorder, name, kind,
+		                    cw_recorder_ns(recorder, lane->last_ticks));
 	return 1;
 }
 
@@ -92,6 +114,8 @@ static bool take_sample(struct cw_recorder *recorder, struct cw_task_thread *thr
 
 	uint32_t stack = intern_stack(recorder, thread, frames, count);
 
+	if (recorder->session.causal)
+		cw_causal_see_sample(recorder, thread, weight);
 	/* Kernel time after a thread's last tick there most likely had the same cause. */
 	if (frames[0] == CW_MARKER_KERNEL && count == 1 && thread->last_kernel_stack)
 		stack = thread->last_kernel_stack;
@@ -130,6 +154,7 @@ static void write_range(struct cw_recorder *recorder, struct cw_task_process *pr
 		process->range_track = cw_catalog_put_track(&recorder->catalog, &track);
 	cw_encode_range(&recorder->encoder, process->range_track, begin->ns, end_ns, begin->name,
 	                &begin->annotations);
+	cw_causal_see_whole_span(recorder, begin->name, begin->ns, end_ns);
 }
 
 static void free_half(struct half_range *half)

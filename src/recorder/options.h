@@ -23,6 +23,7 @@ struct cw_run_options {
 	uint32_t dropped_plugins; /* a bit for each enum cw_plugin_id */
 	bool overwrite, paused, no_metrics, use_libomp;
 	const char *events;
+	const struct cw_causal_options *causal; /* or NULL */
 	struct cw_function_options functions;
 	struct cw_function_selection *function_selection; /* if anything is to be patched */
 	bool is_for_script;                               /* our parent is the program */

@@ -41,6 +41,16 @@ static int make_numbered_folder(const char *program, struct cw_output *output)
 	}
 }
 
+char *cw_output_reserve(const char *program)
+{
+	struct cw_output output;
+
+	if (!make_numbered_folder(program, &output))
+		return output.folder;
+	free(output.folder);
+	return NULL;
+}
+
 enum old_file { IGNORED, FOREIGN, LIVE, FINISHED };
 
 /* A flight recorder's segment lives as long as the file that it belongs to. */
@@ -60,7 +70,7 @@ static enum old_file classify(DIR *folder, const char *name, enum cw_output_clai
 {
 	bool is_marker = !strcmp(name, CW_JOB_MARKER);
 
-	if (!strcmp(name, ".") || !strcmp(name, "..") || (is_marker && claim != CW_CLAIM_ALONE))
+	if (!strcmp(name, ".") || !strcmp(name, "..") || (is_marker && claim >= CW_CLAIM_FOR_JOB))
 		return IGNORED;
 	if (cw_is_segment_name(name))
 		return classify_segment(folder, name);
@@ -106,6 +116,10 @@ int cw_output_claim(const char *path, bool overwrite, enum cw_output_claim claim
 			                 path);
 		nr_files += kind != IGNORED;
 	}
+	if (claim == CW_CLAIM_TO_ADD) {
+		closedir(folder);
+		return result;
+	}
 	if (!result && nr_files && !overwrite)
 		result = cw_fail(error,
 		                 "%s already exists; choose another name with -o, or replace it "
@@ -120,6 +134,11 @@ int cw_output_claim(const char *path, bool overwrite, enum cw_output_claim claim
 	return result;
 }
 
+static bool adds(const struct cw_run_options *options)
+{
+	return options->causal && !options->overwrite;
+}
+
 static int make_folder(const struct cw_run_options *options, struct cw_output *output,
                        struct cw_error *error)
 {
@@ -132,7 +151,8 @@ static int make_folder(const struct cw_run_options *options, struct cw_output *o
 	if (output->made_folder)
 		return 0;
 	if (errno == EEXIST)
-		return cw_output_claim(output->folder, options->overwrite, CW_CLAIM_ALONE, error);
+		return cw_output_claim(output->folder, options->overwrite,
+		                       adds(options) ? CW_CLAIM_TO_ADD : CW_CLAIM_ALONE, error);
 	return cw_fail_errno(error, "cannot create the recording %s (-o chooses another place)",
 	                     output->folder);
 }
@@ -185,6 +205,10 @@ int cw_output_create(const struct cw_run_options *options, struct cw_output *out
 		return result;
 	/* One fixed name, so that of two runs that race for an empty folder only one gets it. */
 	output->file = cw_job_file(output->folder, 0);
+	for (int32_t number = 1; adds(options) && !access(output->file, F_OK); number++) {
+		free(output->file);
+		output->file = cw_job_file(output->folder, number);
+	}
 	return cw_output_open(output, error);
 }
 

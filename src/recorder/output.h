@@ -12,6 +12,8 @@ struct cw_output {
 
 int cw_output_create(const struct cw_run_options *options, struct cw_output *output,
                      struct cw_error *error);
+/* Makes the empty folder of a default name, and returns that as a new string; or NULL. */
+char *cw_output_reserve(const char *program);
 /* For when the program could not be started after all. */
 void cw_output_remove(struct cw_output *output);
 
@@ -22,6 +24,7 @@ int cw_output_begin_file(int folder_fd, const char *name);
 
 enum cw_output_claim {
 	CW_CLAIM_ALONE,
+	CW_CLAIM_TO_ADD,    /* one more causal run */
 	CW_CLAIM_FOR_JOB,   /* whose marker is there already */
 	CW_CLAIM_FOR_RERUN, /* of a job whose other ranks may have come first */
 };

@@ -6,6 +6,7 @@
 
 #include "base/futex.h"
 #include "base/text.h"
+#include "recorder/causal.h"
 #include "recorder/decode.h"
 #include "recorder/flight.h"
 #include "recorder/frequency.h"
@@ -97,6 +98,8 @@ static void start(struct loop *loop, const struct cw_session *session)
 	recorder->options = session->options;
 	recorder->server = cw_server_new(&recorder->session);
 	recorder->catalog.symbolizer = cw_symbolizer_new(session->options->debug_folders);
+	if (session->causal)
+		cw_symbolizer_take_found(recorder->catalog.symbolizer);
 	cw_writer_init(&recorder->writer, session->output_fd, session->options->max_bytes);
 	if (session->options->settings.capture_first)
 		cw_switch_history_add(&recorder->captures, 0, true);
@@ -275,7 +278,12 @@ void cw_recorder_run(const struct cw_session *session)
 		if (loop.ended_ns)
 			wake_ns = CW_MIN(wake_ns, now_ns + GRACE_TICK_NS);
 
-		unsigned reasons = cw_server_wait(recorder->server, cw_excess(wake_ns, now_ns));
+		uint64_t step_ns = session->causal && !loop.ended_ns
+		                           ? cw_causal_step(recorder, now_ns)
+		                           : UINT64_MAX;
+		unsigned reasons =
+			cw_server_wait(recorder->server, cw_excess(CW_MIN(wake_ns, step_ns),
+		                                                   cw_recorder_now(recorder)));
 
 		now_ns = cw_recorder_now(recorder);
 		keep_window(recorder, now_ns);
@@ -298,6 +306,8 @@ void cw_recorder_run(const struct cw_session *session)
 	cw_vec_each(process, &recorder->tasks.ended)
 		if ((*process)->id != 1)
 			end_ns = CW_MAX(end_ns, (*process)->end_ns);
+	if (session->causal)
+		cw_causal_finish(recorder, loop.ended_ns);
 	cw_write_verdict(recorder, end_ns);
 	tell_of_failure(&loop);
 }

@@ -28,6 +28,7 @@ struct cw_session {
 		const char *path, *obstacle;
 	} plugins[CW_NR_PLUGINS];
 	int32_t pid, launcher_pid;
+	struct cw_causal *causal; /* or NULL */
 };
 
 /* The launcher sends this when the program has ended, and again to cut the grace time short. */

@@ -8,13 +8,16 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "format/causal.h"
 #include "format/perf_event.h"
 #include "recorder/openmp.h"
 #include "recorder/plugins.h"
 
-static int check_machine(const char *runtime, const struct cw_run_settings *settings,
+static int check_machine(const char *runtime, const struct cw_run_options *options,
                          struct cw_error *error)
 {
+	const struct cw_run_settings *settings = &options->settings;
+
 	if (access(runtime, R_OK))
 		return cw_fail_errno(error, "cannot read the runtime library %s", runtime);
 	if (strpbrk(runtime, " :"))
@@ -30,17 +33,18 @@ static int check_machine(const char *runtime, const struct cw_run_settings *sett
 	if (fd >= 0)
 		return close(fd);
 	errno = -fd;
-	return cw_fail_errno(error,
-	                     "--sample-source perf cannot be used here (see `causeway doctor`)");
+	return cw_fail_errno(error, "%s perf cannot be used here (see `causeway doctor`)",
+	                     options->causal ? "--backend" : "--sample-source");
 }
 
 char *cw_check_machine(const struct cw_run_options *options, struct cw_error *error)
 {
 	char *runtime = cw_format("%s/%s", options->library_folder,
-	                          options->settings.traces_pthreads ? CW_PTHREAD_RUNTIME_FILE
-	                                                            : CW_RUNTIME_FILE);
+	                          options->causal                     ? CW_CAUSAL_RUNTIME_FILE
+	                          : options->settings.traces_pthreads ? CW_PTHREAD_RUNTIME_FILE
+	                                                              : CW_RUNTIME_FILE);
 
-	if (!check_machine(runtime, &options->settings, error))
+	if (!check_machine(runtime, options, error))
 		return runtime;
 	free(runtime);
 	return NULL;

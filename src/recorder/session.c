@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "recorder/recorder.h"
+#include "recorder/causal.h"
 
 #define MAX_ARENA_BYTES (UINT64_C(64) << 30)
 #define MIN_ARENA_PAGES (CW_ARENA_CONTROL_PAGES + 9u)
@@ -104,6 +104,8 @@ int cw_session_create(struct cw_session *session, const struct cw_run_options *o
 
 	int result = create_arena(session, error);
 
+	if (!result && options->causal && !(session->causal = cw_causal_new(session, error)))
+		result = -ENOMEM;
 	return result ? result : create_listener(session, error);
 }
 

@@ -32,12 +32,15 @@ struct cw_symbolizer {
 	request_vec requests;
 	size_t nr_unanswered;
 	cw_buf answers;
+	cw_found_vec found;
+	_Atomic bool keeps_found;
 
 	/* The thread's own. */
 	struct cw_intern strings;
 	cw_source_frames frames;
 	CW_VEC(struct cw_module_file *) opened_by_name;
 	size_t nr_openings;
+	struct cw_found finding;
 	cw_buf entries, body, string_body;
 };
 
@@ -62,6 +65,34 @@ static uint32_t string_id(struct cw_symbolizer *symbolizer, const char *text)
 		cw_entry_append(&symbolizer->entries, CW_ENTRY_STRING, &symbolizer->string_body);
 	}
 	return id;
+}
+
+static const char *lasting_text(struct cw_symbolizer *symbolizer, const char *text)
+{
+	return text ? cw_intern_get(&symbolizer->strings, string_id(symbolizer, text)) : "";
+}
+
+static void keep_place(struct cw_symbolizer *symbolizer, const struct request *request,
+                       const char *function, const char *file, uint32_t line)
+{
+	if (symbolizer->keeps_found)
+		cw_vec_push(&symbolizer->finding.places,
+		            (struct cw_code_place){ request->file->path,
+		                                    lasting_text(symbolizer, function),
+		                                    lasting_text(symbolizer, file), line });
+}
+
+static void keep_finding(struct cw_symbolizer *symbolizer, const struct request *request)
+{
+	if (!symbolizer->keeps_found)
+		return;
+	symbolizer->finding.location = request->location;
+	symbolizer->finding.file = request->file;
+	symbolizer->finding.address = request->address;
+	pthread_mutex_lock(&symbolizer->lock);
+	cw_vec_push(&symbolizer->found, symbolizer->finding);
+	pthread_mutex_unlock(&symbolizer->lock);
+	symbolizer->finding = (struct cw_found){ 0 };
 }
 
 /* Frees `text`. */
@@ -132,6 +163,7 @@ static void take_dictation(struct cw_symbolizer *symbolizer, const struct reques
 	for (size_t i = 0; i < CW_COUNT(fields); i++)
 		cw_buf_varint(&symbolizer->body, fields[i]);
 	cw_entry_append(&symbolizer->entries, CW_ENTRY_SYMBOL, &symbolizer->body);
+	keep_place(symbolizer, request, request->function, request->file->path, request->line);
 	free(request->function);
 }
 
@@ -149,6 +181,7 @@ static void answer(struct cw_symbolizer *symbolizer, const struct request *reque
 		cw_buf_varint(body, string_id(symbolizer, frame->function));
 		cw_buf_varint(body, string_id(symbolizer, frame->file));
 		cw_buf_varint(body, frame->line);
+		keep_place(symbolizer, request, frame->function, frame->file, frame->line);
 	}
 	cw_entry_append(&symbolizer->entries, CW_ENTRY_SYMBOL, body);
 	cw_source_frames_clear(&symbolizer->frames);
@@ -161,8 +194,10 @@ static void answer_all(struct cw_symbolizer *symbolizer)
 
 	symbolizer->requests = (request_vec){ 0 };
 	pthread_mutex_unlock(&symbolizer->lock);
-	cw_vec_each(request, &batch)
+	cw_vec_each(request, &batch) {
 		(request->function ? take_dictation : answer)(symbolizer, request);
+		keep_finding(symbolizer, request);
+	}
 	pthread_mutex_lock(&symbolizer->lock);
 	cw_buf_append(&symbolizer->answers, symbolizer->entries.items, symbolizer->entries.count);
 	symbolizer->entries.count = 0;
@@ -265,4 +300,16 @@ bool cw_symbolizer_look_up(struct cw_symbolizer *symbolizer, struct cw_module_fi
 		return false;
 	cw_symbols_find(file->symbols, address, frames);
 	return true;
+}
+
+cw_found_vec cw_symbolizer_take_found(struct cw_symbolizer *symbolizer)
+{
+	pthread_mutex_lock(&symbolizer->lock);
+
+	cw_found_vec found = symbolizer->found;
+
+	symbolizer->found = (cw_found_vec){ 0 };
+	symbolizer->keeps_found = true;
+	pthread_mutex_unlock(&symbolizer->lock);
+	return found;
 }

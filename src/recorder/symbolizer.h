@@ -18,6 +18,21 @@ struct cw_module_file {
 	struct cw_symbols *symbols;
 };
 
+struct cw_code_place {
+	const char *module, *function, *file; /* "" if unknown */
+	uint32_t line;
+};
+
+/* An answer, for the recorder's own use. Its texts last. */
+struct cw_found {
+	uint32_t location;
+	const struct cw_module_file *file;
+	uint64_t address;
+	CW_VEC(struct cw_code_place) places; /* innermost first; none if there are no symbols */
+};
+
+typedef CW_VEC(struct cw_found) cw_found_vec;
+
 struct cw_symbolizer;
 
 struct cw_symbolizer *cw_symbolizer_new(const char *debug_folders);
@@ -32,3 +47,5 @@ bool cw_symbolizer_is_idle(struct cw_symbolizer *symbolizer);
 /* For an address that has been requested. False if it is busy, or the file has no symbols. */
 bool cw_symbolizer_look_up(struct cw_symbolizer *symbolizer, struct cw_module_file *file,
                            uint64_t address, cw_source_frames *frames);
+/* The answers since the last call, for the caller to free. The first call starts keeping them. */
+cw_found_vec cw_symbolizer_take_found(struct cw_symbolizer *symbolizer);

@@ -26,6 +26,8 @@ cw_call_on_stack:
  * syscall(number, ...): the few calls that we must see go to cw_syscall_intercept(). The rest
  * are made here, with no frame of ours, since some return on another stack or twice.
  */
+	.weak	cw_pacer
+	.hidden	cw_pacer
 	.globl	syscall
 	.type	syscall, @function
 syscall:
@@ -40,7 +42,11 @@ syscall:
 	je	cw_syscall_intercept
 	cmp	$SYS_execve, %edi
 	je	cw_syscall_intercept
-	cmp	$SYS_clone, %edi
+	cmp	$SYS_futex, %edi
+	jne	3f
+	cmpq	$0, cw_pacer@GOTPCREL(%rip)
+	jne	cw_syscall_futex
+3:	cmp	$SYS_clone, %edi
 	jne	1f
 	test	%rdx, %rdx		/* a new stack */
 	jnz	1f

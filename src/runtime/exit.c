@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/futex.h"
+#include "runtime/pacer.h"
 #include "runtime/real.h"
 #include "runtime/stream.h"
 #include "runtime/thread.h"
@@ -99,7 +100,7 @@ CW_EXPORT pid_t wait4(pid_t wanted, int *status, int options, struct rusage *usa
 
 	cw_runtime_ready();
 
-	pid_t pid = cw_real.wait4(wanted, got, options, usage);
+	pid_t pid = CW_PACED_WAIT(CW_CALLER, cw_real.wait4(wanted, got, options, usage));
 
 	if (pid > 0 && (WIFEXITED(*got) || WIFSIGNALED(*got)))
 		note_reaped(pid, WIFEXITED(*got) ? WEXITSTATUS(*got) : 128 + WTERMSIG(*got));
@@ -125,7 +126,7 @@ CW_EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
 	cw_runtime_ready();
 
-	int result = cw_real.waitid(type, id, info, options);
+	int result = CW_PACED_WAIT(CW_CALLER, cw_real.waitid(type, id, info, options));
 
 	if (result || !info || !info->si_pid)
 		return result;

@@ -7,6 +7,7 @@
 
 #include "runtime/gate.h"
 #include "runtime/newer_libc.h"
+#include "runtime/pacer.h"
 #include "runtime/real.h"
 #include "runtime/stream.h"
 
@@ -20,6 +21,7 @@ void cw_fork_before(void)
 {
 	if (!cw_runtime_ready())
 		return;
+	cw_pace(mark, CW_CALLER);
 
 	struct cw_record_id record = { .id = child_image = ++cw_runtime.control->last_image };
 

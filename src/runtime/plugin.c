@@ -46,6 +46,11 @@ static void holds_events(bool holds)
 		cw_post(CW_DRAFT(CW_RECORD_HOLDING, record));
 }
 
+static void starts_own_threads(bool starts)
+{
+	cw_starts_own_threads = starts;
+}
+
 const struct cw_plugin_api cw_plugin_api = {
 	.is_recording = cw_runtime_ready,
 	.is_on = cw_gate_is_open,
@@ -60,5 +65,7 @@ const struct cw_plugin_api cw_plugin_api = {
 	.holds_events = holds_events,
 	.dropped = cw_count_dropped,
 	.problem = cw_report_problem,
+	.pacer = &cw_pacer,
+	.starts_own_threads = starts_own_threads,
 	.redirect = cw_loaded_elf_redirect,
 };

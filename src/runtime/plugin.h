@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include "runtime/pacer.h"
 #include "runtime/stream.h"
 
 struct cw_plugin_api {
@@ -26,6 +27,8 @@ struct cw_plugin_api {
 	void (*holds_events)(bool holds);
 	void (*dropped)(uint64_t count);
 	void (*problem)(bool events_lost, const char *text);
+	const struct cw_pacer *pacer; /* NULL unless the run is causal */
+	void (*starts_own_threads)(bool starts);
 	/* As cw_loaded_elf_redirect(). */
 	size_t (*redirect)(const struct link_map *map, void *(*choose)(const char *name));
 };

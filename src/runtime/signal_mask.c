@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "runtime/newer_libc.h"
+#include "runtime/pacer.h"
 #include "runtime/real.h"
 
 /* The whole mask at the time that the program blocked our signal; 0 if it has not. */
@@ -136,7 +137,7 @@ CW_EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct ti
 
 	cw_runtime_ready();
 	do
-		number = cw_real.sigtimedwait(set, got, timeout);
+		number = CW_PACED_WAIT(CW_CALLER, cw_real.sigtimedwait(set, got, timeout));
 	while (number == CW_SIGNAL && cw_signal_client && cw_signal_client->is_ours(got));
 	return number;
 }

@@ -21,13 +21,14 @@ struct cw_source {
 	void (*module_gone)(struct cw_address_range code);
 };
 
-#define CW_NR_SOURCES 9u
+#define CW_NR_SOURCES 10u
 
+/* NULL for one that this build of the runtime lacks. */
 extern const struct cw_source *const cw_sources[CW_NR_SOURCES];
 
-#define cw_sources_each(hook, ...)                                        \
-	do {                                                              \
-		for (size_t source = 0; source < CW_NR_SOURCES; source++) \
-			if (cw_sources[source]->hook)                     \
-				cw_sources[source]->hook(__VA_ARGS__);    \
+#define cw_sources_each(hook, ...)                                          \
+	do {                                                                \
+		for (size_t source = 0; source < CW_NR_SOURCES; source++)   \
+			if (cw_sources[source] && cw_sources[source]->hook) \
+				cw_sources[source]->hook(__VA_ARGS__);      \
 	} while (0)

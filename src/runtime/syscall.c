@@ -3,12 +3,14 @@
 #include <unistd.h>
 
 #include "runtime/lifecycle.h"
+#include "runtime/pacer.h"
 #include "runtime/signals.h"
 #include "unwind/probe.h"
 
 /* entry_x86_64.S jumps to these. */
 long cw_syscall_result(long result);
 long cw_syscall_intercept(long number, long a, long b, long c, long d, long e);
+long cw_syscall_futex(long number, long a, long b, long c, long d, long e, long f);
 
 long cw_syscall_result(long result)
 {
@@ -16,6 +18,11 @@ long cw_syscall_result(long result)
 		return result;
 	errno = (int)-result;
 	return -1;
+}
+
+long cw_syscall_futex(long number, long a, long b, long c, long d, long e, long f)
+{
+	return cw_syscall_result(cw_pacer.futex(CW_CALLER, a, b, c, d, e, f));
 }
 
 static int change_mask(int how, const sigset_t *wanted, sigset_t *old)

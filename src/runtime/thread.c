@@ -8,6 +8,7 @@
 #include "runtime/events.h"
 #include "runtime/lock.h"
 #include "runtime/modules.h"
+#include "runtime/pacer.h"
 #include "runtime/real.h"
 #include "runtime/signals.h"
 #include "runtime/source.h"
@@ -22,6 +23,7 @@
 extern void *__libc_stack_end;
 
 CW_THREAD_LOCAL struct cw_thread *cw_self;
+CW_THREAD_LOCAL bool cw_starts_own_threads;
 
 /* Outside struct cw_thread, so that they outlive a fork. */
 static CW_THREAD_LOCAL uint64_t stack_low, stack_high;
@@ -222,6 +224,8 @@ static struct cw_thread *prepare(const pthread_attr_t *attributes, void *argumen
 	pthread_attr_getstacksize(attributes ? attributes : &defaults, &thread->stack_bytes);
 	pthread_attr_destroy(&defaults);
 	thread->argument = argument;
+	thread->is_own = cw_starts_own_threads;
+	thread->role = &cw_pacer ? cw_pacer.thread_is_created() : 0;
 	thread->inherited_mask = cw_signals_inherited_mask(attributes);
 	return thread;
 }

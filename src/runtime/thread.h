@@ -51,6 +51,8 @@ struct cw_thread {
 		int (*c11)(void *);
 	} start;
 	void *argument;
+	uint32_t role; /* from the pacer */
+	bool is_own;   /* it was started on our behalf */
 	size_t stack_bytes;
 	uint64_t inherited_mask; /* what its creator blocks only as the program sees it */
 	unsigned nr_destructor_rounds;

@@ -3,6 +3,7 @@
 
 #include "runtime/counters.h"
 #include "runtime/patcher.h"
+#include "sources/causal/causal.h"
 #include "sources/coverage/coverage.h"
 #include "sources/events/events.h"
 #include "sources/kokkos/old_versions.h"
@@ -13,9 +14,9 @@
 #include "sources/sampler/sampler.h"
 
 const struct cw_source *const cw_sources[CW_NR_SOURCES] = {
-	&cw_sampler_source,       &cw_python_source,   &cw_events_source,
-	&cw_old_kokkos_source,    &cw_openmp_source,   &cw_mpi_source,
-	&cw_opencl_loader_source, &cw_counters_source, &cw_patcher_source,
+	&cw_sampler_source, &cw_python_source, &cw_events_source,        &cw_old_kokkos_source,
+	&cw_openmp_source,  &cw_mpi_source,    &cw_opencl_loader_source, &cw_counters_source,
+	&cw_patcher_source, &cw_causal_source,
 };
 
 const struct cw_plan_client *const cw_plan_clients[CW_NR_PLAN_KINDS] = {

@@ -4,21 +4,9 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "format/openmp.h"
 
 #define SEVERAL_LINES UINT64_MAX
-
-/* Compilers name the body of a parallel region after the function that it was taken from. */
-static size_t own_length(const char *function)
-{
-	static const char *const marks[] = { "._omp_fn", ".omp_outlined", ".omp_task_entry",
-		                             " [clone ._omp_fn", " [clone .omp_outlined" };
-	size_t length = strlen(function);
-
-	for (size_t i = 0; i < CW_COUNT(marks); i++)
-		if (strstr(function, marks[i]))
-			length = CW_MIN(length, (size_t)(strstr(function, marks[i]) - function));
-	return length;
-}
 
 /* A target region's host version is __omp_offloading_DEVICE_FILE_FUNCTION_lLINE. A new string. */
 static char *without_offload_marks(const char *function)
@@ -31,7 +19,7 @@ static char *without_offload_marks(const char *function)
 		if (at[2] >= '0' && at[2] <= '9')
 			end = at;
 	return end ? cw_format("%.*s", (int)(end - function - start), function + start)
-	           : cw_format("%.*s", (int)own_length(function), function);
+	           : cw_format("%.*s", (int)cw_openmp_own_length(function), function);
 }
 
 /* The innermost, but for the C++ library's, which a user's code only passes through. */
@@ -54,7 +42,7 @@ static char *text_of(const struct cw_trace *trace, const struct cw_site *site)
 
 	if (!location->module)
 		return cw_format("%s @ 0x%" PRIx64, site->event, location->address);
-	if (!own_length(function))
+	if (!cw_openmp_own_length(function))
 		function = cw_text_basename(
 			*frame->file ? frame->file : trace->modules.items[location->module].path);
 	char *own = without_offload_marks(function), *text = cw_format("%s @ %s", site->event, own);

@@ -59,3 +59,8 @@ static inline bool cw_context_left_kernel(const ucontext_t *context)
 
 	return registers[REG_RCX] == registers[REG_RIP] || registers[REG_EFL] & 0x10000;
 }
+
+static inline uint64_t cw_context_pc(const ucontext_t *context)
+{
+	return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+}

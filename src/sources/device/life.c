@@ -61,6 +61,7 @@ void cw_device_dropped(uint64_t count)
 void cw_device_note_thread(bool has_started)
 {
 	cw_device_tell(thread, has_started);
+	cw_plugin_api.starts_own_threads(!has_started);
 }
 
 int cw_device_create_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *data)

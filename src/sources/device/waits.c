@@ -23,6 +23,8 @@ void cw_device_wait(struct cw_gpu_wait *wait)
 	};
 
 	wait->size = sizeof(*wait);
+	if (cw_plugin_api.pacer && !wait->waiting_agent)
+		cw_plugin_api.pacer->gpu_work_is_awaited(wait->up_to);
 	if (cw_plugin_api.is_on())
 		cw_plugin_api.put(CW_DRAFT(CW_RECORD_WAIT, record));
 	cw_device_tell(wait, wait);

@@ -33,12 +33,27 @@ bool cw_device_wants_calls(const char *name, enum cw_gpu_role role)
 	       is_recorded(role);
 }
 
+/* An OpenCL transfer may block or not, and says which by reporting a wait. */
+static unsigned pacing_of(const struct cw_gpu_call *call, bool starts_work)
+{
+	bool is_blocking_copy = call->role == CW_GPU_ROLE_COPY && call->backend != CW_GPU_OPENCL &&
+	                        !strstr(call->name, "Async");
+	bool waits = call->role == CW_GPU_ROLE_SYNC || call->role == CW_GPU_ROLE_FREE ||
+	             call->role == CW_GPU_ROLE_COPY;
+
+	return (starts_work ? CW_GPU_STARTS_WORK : 0) | (waits ? CW_GPU_MAY_WAIT : 0) |
+	       (is_blocking_copy ? CW_GPU_AWAITS_ITSELF : 0);
+}
+
 void cw_device_call_enter(struct cw_device_call *state)
 {
 	struct cw_gpu_call *call = &state->call;
 	bool starts_work = call->role >= CW_GPU_ROLE_LAUNCH && call->role <= CW_GPU_ROLE_MEMSET;
 
 	call->size = sizeof(*call);
+	if (cw_plugin_api.pacer)
+		cw_plugin_api.pacer->gpu_call_begins(call->correlation,
+		                                     pacing_of(call, starts_work));
 	cw_device_tell(call_enter, state);
 	state->is_recorded = is_recorded(call->role);
 
@@ -52,6 +67,8 @@ void cw_device_call_enter(struct cw_device_call *state)
 
 void cw_device_call_exit(struct cw_device_call *state)
 {
+	if (cw_plugin_api.pacer)
+		cw_plugin_api.pacer->gpu_call_ends();
 	if (state->is_recorded)
 		cw_plugin_api.call_exit();
 	cw_device_tell(call_exit, state);
@@ -97,6 +114,9 @@ static void record_operation(const struct cw_gpu_operation *operation)
 void cw_device_operation(struct cw_gpu_operation *operation)
 {
 	operation->size = sizeof(*operation);
+	if (cw_plugin_api.pacer)
+		cw_plugin_api.pacer->gpu_work_is_done(operation->correlation, operation->start_ns,
+		                                      operation->end_ns);
 	if (operation->correlation ? is_wanted(operation->correlation) : cw_plugin_api.is_on())
 		record_operation(operation);
 	cw_device_tell(operation, operation);

@@ -1,6 +1,7 @@
 #include "sources/mpi/wrappers.h"
 
 #include "runtime/events.h"
+#include "runtime/pacer.h"
 #include "sources/mpi/call.h"
 
 enum {
@@ -44,7 +45,7 @@ static __attribute__((noinline)) int trace_call(CW_MPI_EACH_ARGUMENT(CW_MPI_PARA
 	cw_span_enter_by_id(call.function->name);
 
 	uint64_t start_ticks = last_event_ticks();
-	int result = call.function->handler(&call);
+	int result = CW_PACED_WAIT(CW_CALLER, call.function->handler(&call));
 
 	if (cw_unlikely(last_event_ticks() - start_ticks >= CW_MPI_LONG_CALL_TICKS))
 		cw_values_note(call.function->name, NULL, true);

@@ -127,6 +127,7 @@ void cw_omp_account(const struct cw_omp_frame *from, const struct cw_omp_frame *
 
 void cw_omp_end_share(struct cw_omp_frame *member)
 {
+	cw_pace(turn, ~(member->site << 8), true);
 	if (member->has_span) {
 		uint64_t earlier = cw_omp_last_ticks();
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "runtime/events.h"
+#include "runtime/pacer.h"
 #include "runtime/values.h"
 #include "sources/openmp/clock.h"
 #include "sources/openmp/sites.h"
@@ -126,6 +127,7 @@ CW_INLINE struct cw_omp_frame *cw_omp_open(enum cw_omp_kind kind, enum cw_openmp
 	frame->is_idle = frame->has_span && cw_openmp_events[event].role == CW_OMP_WAITS;
 	frame->values.keys = 0;
 	cw_omp_top = frame;
+	cw_pace(turn, site << 8 | event, frame->is_idle);
 	cw_omp_prefetch_stream();
 	if (frame->has_span)
 		cw_span_enter_by_id(cw_omp_name(site, event));
@@ -142,6 +144,7 @@ CW_INLINE void cw_omp_close_top(void)
 	struct cw_omp_frame *frame = cw_omp_top, *below = frame->below;
 	uint64_t earlier = cw_omp_last_ticks();
 
+	cw_pace(turn, ~(frame->site << 8 | frame->event), below->is_idle);
 	cw_omp_top = below;
 	if (frame->kind == CW_OMP_MEMBER) {
 		cw_omp_end_share(frame);

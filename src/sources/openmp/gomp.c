@@ -229,7 +229,10 @@ static long acquire(enum cw_openmp_event wait, void *lock)
 
 static long release(enum cw_openmp_event wait, void *lock)
 {
-	((plain_function *)cw_omp_call.binding->real)(lock);
+	plain_function *real = cw_omp_call.binding->real;
+
+	cw_pace(mark, (uintptr_t)cw_omp_call.return_address);
+	real(lock);
 	cw_omp_released(wait, (uintptr_t)lock);
 	return 0;
 }

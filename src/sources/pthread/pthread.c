@@ -2,50 +2,14 @@
  * Spans for waits between threads. Only the runtime of --trace pthread has this file, so that
  * other runs do not pass through it at all.
  */
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 
 #include "runtime/events.h"
 #include "runtime/newer_libc.h"
+#include "runtime/next_function.h"
 #include "runtime/values.h"
-
-/* Its default is the newer of two, and not every glibc's dlsym() knows. */
-#define CONDITION_VERSION "GLIBC_2.3.2"
-
-struct function {
-	const char *name;
-	void *_Atomic real;
-};
-
-/* For a program that finds one of ours by probing, where libc is too old to have it. */
-static int unsupported(void)
-{
-	return errno = ENOSYS;
-}
-
-static void *real_of(struct function *function)
-{
-	void *real = function->real;
-
-	if (cw_likely(real))
-		return real;
-
-	CW_KEEP_ERRNO;
-
-	if (!strncmp(function->name, "pthread_cond_", strlen("pthread_cond_")))
-		real = dlvsym(RTLD_NEXT, function->name, CONDITION_VERSION);
-	if (!real)
-		real = dlsym(RTLD_NEXT, function->name);
-	if (!real)
-		real = (void *)unsupported;
-	function->real = real;
-	return real;
-}
-
-#define FUNCTION(name) static struct function name##_function = { #name }
-#define REAL(name) ((__typeof__(name) *)real_of(&name##_function))
 
 /* Not before the thread's start or after its end, nor in a fork's child before we know of it. */
 static bool enter(const char *name)
@@ -79,44 +43,44 @@ static void note_contention(const char *name, const volatile void *lock, uint64_
 		               true);
 }
 
-#define TRACE(name, parameters, arguments, object) \
-	FUNCTION(name);                            \
-	CW_EXPORT int name parameters              \
-	{                                          \
-		bool is_traced = enter(#name);     \
-		int result = REAL(name) arguments; \
-		if (is_traced)                     \
-			leave((void *)(object));   \
-		return result;                     \
+#define TRACE(name, parameters, arguments, object)    \
+	CW_NEXT_FUNCTION(name);                       \
+	CW_EXPORT int name parameters                 \
+	{                                             \
+		bool is_traced = enter(#name);        \
+		int result = CW_NEXT(name) arguments; \
+		if (is_traced)                        \
+			leave((void *)(object));      \
+		return result;                        \
 	}
 
 #define TRACE_WAIT(name, parameters, arguments, object)        \
-	FUNCTION(name);                                        \
+	CW_NEXT_FUNCTION(name);                                \
 	CW_EXPORT int name parameters                          \
 	{                                                      \
 		volatile int result;                           \
 		if (!enter(#name))                             \
-			return REAL(name) arguments;           \
+			return CW_NEXT(name) arguments;        \
 		pthread_cleanup_push(leave, (void *)(object)); \
-		result = REAL(name) arguments;                 \
+		result = CW_NEXT(name) arguments;              \
 		pthread_cleanup_pop(1);                        \
 		return result;                                 \
 	}
 
 /* A lock is contended if it cannot be had at once. Any other answer to the try is the call's own.
  */
-#define TRACE_LOCK(name, try_name, parameters, arguments)                    \
-	FUNCTION(name);                                                      \
-	CW_EXPORT int name parameters                                        \
-	{                                                                    \
-		if (!enter(#name))                                           \
-			return REAL(name) arguments;                         \
-		int result = REAL(try_name)(lock);                           \
-		uint64_t start_ns = result == EBUSY ? cw_monotonic_ns() : 0; \
-		if (start_ns && (result = REAL(name) arguments) != EDEADLK)  \
-			note_contention(#name, lock, start_ns);              \
-		leave((void *)lock);                                         \
-		return result;                                               \
+#define TRACE_LOCK(name, try_name, parameters, arguments)                      \
+	CW_NEXT_FUNCTION(name);                                                \
+	CW_EXPORT int name parameters                                          \
+	{                                                                      \
+		if (!enter(#name))                                             \
+			return CW_NEXT(name) arguments;                        \
+		int result = CW_NEXT(try_name)(lock);                          \
+		uint64_t start_ns = result == EBUSY ? cw_monotonic_ns() : 0;   \
+		if (start_ns && (result = CW_NEXT(name) arguments) != EDEADLK) \
+			note_contention(#name, lock, start_ns);                \
+		leave((void *)lock);                                           \
+		return result;                                                 \
 	}
 
 typedef const struct timespec *deadline;
@@ -160,11 +124,7 @@ TRACE_WAIT(pthread_cond_clockwait, (pthread_cond_t *condition, pthread_mutex_t *
 TRACE_WAIT(sem_clockwait, (sem_t *semaphore, clockid_t clock, deadline until), (semaphore, clock, until), semaphore)
 /* clang-format on */
 
-/* Looking up may allocate, and an allocator may lock. A handler may post to a semaphore. */
 __attribute__((constructor(101))) static void resolve_early(void)
 {
-	real_of(&pthread_mutex_lock_function);
-	real_of(&pthread_mutex_trylock_function);
-	real_of(&pthread_mutex_unlock_function);
-	real_of(&sem_post_function);
+	cw_next_functions_resolve();
 }

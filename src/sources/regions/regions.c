@@ -3,6 +3,7 @@
 
 #include "runtime/annotations.h"
 #include "runtime/events.h"
+#include "runtime/pacer.h"
 #include "sources/events/events.h"
 
 /* A range's lowest bits are its enum cw_open_span. */
@@ -10,6 +11,7 @@
 
 static void region_push(const char *name)
 {
+	cw_pace(mark, CW_CALLER);
 	if (cw_unlikely(cw_runtime.no_regions))
 		return;
 	cw_span_enter(CW_CATEGORY_REGION, name);
@@ -19,6 +21,7 @@ static void region_push(const char *name)
 
 static void region_pop(void)
 {
+	cw_pace(mark, CW_CALLER);
 	if (cw_unlikely(cw_runtime.totals_events))
 		cw_events_region_ends();
 	if (cw_likely(!cw_runtime.no_regions))
@@ -29,6 +32,7 @@ static void region_push_with(const char *name, const struct cw_annotation *list,
 {
 	struct cw_encoded_annotations annotations;
 
+	cw_pace(mark, CW_CALLER);
 	if (cw_runtime.no_regions)
 		return;
 	cw_annotations_encode(&annotations, list, count);
@@ -40,6 +44,7 @@ static void region_push_with(const char *name, const struct cw_annotation *list,
 
 static struct cw_lane *claim_lane(void)
 {
+	cw_pace(mark, CW_CALLER);
 	return cw_runtime.no_regions ? NULL : cw_lane_claim();
 }
 
@@ -88,16 +93,19 @@ static void counter(const char *name, double value)
 
 static void progress(const char *name)
 {
+	cw_pace(mark, CW_CALLER);
 	cw_moment(name, CW_POINT_PROGRESS, NULL);
 }
 
 static void latency_begin(const char *name)
 {
+	cw_pace(mark, CW_CALLER);
 	cw_moment(name, CW_POINT_LATENCY_BEGIN, NULL);
 }
 
 static void latency_end(const char *name)
 {
+	cw_pace(mark, CW_CALLER);
 	cw_moment(name, CW_POINT_LATENCY_END, NULL);
 }
 

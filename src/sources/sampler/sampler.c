@@ -11,6 +11,7 @@
 #include "runtime/events.h"
 #include "runtime/loaded_elf.h"
 #include "runtime/modules.h"
+#include "runtime/pacer.h"
 #include "runtime/signals.h"
 #include "sources/sampler/triggers.h"
 
@@ -41,6 +42,11 @@ static _Atomic uint64_t unwanted_ns;
 struct weights {
 	uint64_t user, kernel;
 };
+
+static bool is_in_experiment(void)
+{
+	return &cw_pacer && cw_pacer.is_on();
+}
 
 /* `cost_ticks` is 0 for a sample that had no signal of its own. */
 static void write_sample(struct cw_record_sample record, const uint64_t *frames, size_t count)
@@ -93,6 +99,7 @@ static void write_stack(uint64_t ticks, struct weights weights, const ucontext_t
 	write_sample((struct cw_record_sample){ head, (uint32_t)weights.kernel,
 	                                        weights.user ? 0 : cost },
 	             frames, count + 1);
+	cw_pace(sample, frames + 1, count, (uint32_t)(weights.user + weights.kernel));
 }
 
 /* Takes the whole periods out of what is due. */
@@ -189,6 +196,17 @@ static struct weights weigh_tick(uint64_t cpu_ns, bool in_kernel)
 	return (struct weights){ .kernel = weight };
 }
 
+/* Much of the CPU time goes to pauses, so a signal stands only for its own period. */
+static struct weights weigh_in_experiment(uint64_t cpu_ns, const siginfo_t *info, bool in_kernel)
+{
+	uint64_t weight = cw_pacer.is_pausing() ? 0 : cw_trigger_periods(info, state.trigger);
+
+	state.accounted_ns += weight * cw_settings()->period_ns;
+	write_off(CW_MAX(cpu_ns, state.accounted_ns));
+	return in_kernel ? (struct weights){ .kernel = weight }
+	                 : (struct weights){ .user = weight };
+}
+
 static void take_sample(uint64_t ticks, const siginfo_t *info, const ucontext_t *context)
 {
 	bool is_tick = cw_trigger_of(info) == CW_TRIGGER_TIMER;
@@ -201,7 +219,9 @@ static void take_sample(uint64_t ticks, const siginfo_t *info, const ucontext_t 
 	uint64_t cpu_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct weights weights = { 0 };
 
-	if (cw_gate_is_open())
+	if (cw_gate_is_open() && is_in_experiment())
+		weights = weigh_in_experiment(cpu_ns, info, in_kernel);
+	else if (cw_gate_is_open())
 		weights = is_tick ? weigh_tick(cpu_ns, in_kernel) : weigh_perf_signal(cpu_ns);
 	else if (cw_runtime.control->gate & CW_GATE_FINISHED)
 		cw_triggers_disarm_thread();
@@ -223,12 +243,17 @@ static void on_signal(const siginfo_t *info, const ucontext_t *context)
 		write_frames(CW_RECORD_LIVE_STACK, state.stack_request, context);
 	}
 	if (cw_trigger_of(info) == CW_TRIGGER_EVENT) {
-		if (cw_gate_is_open())
+		if (&cw_pacer)
+			cw_pacer.counter_is_touched(cw_trigger_event(info), cw_context_pc(context));
+		else if (cw_gate_is_open())
 			write_frames(CW_RECORD_EVENT_SAMPLE, cw_trigger_event(info), context);
 		return;
 	}
 	take_sample(ticks, info, context);
-	state.cost_ticks = cw_gate_is_open() ? state.cost_ticks + (cw_ticks() - ticks) : 0;
+	/* The pacer may have paused. */
+	state.cost_ticks = cw_gate_is_open() && !is_in_experiment()
+	                           ? state.cost_ticks + (cw_ticks() - ticks)
+	                           : 0;
 }
 
 static bool is_ours(const siginfo_t *info)
@@ -280,7 +305,7 @@ static void thread_start(void)
 
 static void settle_at(uint64_t cpu_ns)
 {
-	if (!cw_gate_is_open())
+	if (!cw_gate_is_open() || is_in_experiment())
 		write_off(cpu_ns);
 	else if (state.trigger == CW_TRIGGER_PERF)
 		write_marker(CW_MARKER_KERNEL, set_aside_unsampled(cpu_ns));

@@ -176,3 +176,13 @@ enum cw_trigger cw_trigger_of(const siginfo_t *info)
 		return CW_TRIGGER_NONE;
 	}
 }
+
+uint64_t cw_trigger_periods(const siginfo_t *info, enum cw_trigger main)
+{
+	uint64_t period_ns = cw_settings()->period_ns;
+
+	if (info->si_code != SI_TIMER)
+		return 1;
+	return (1 + (uint64_t)info->si_overrun) *
+	       (main == CW_TRIGGER_PERF ? CW_MAX(COMPANION_PERIOD_NS / period_ns, 1) : 1);
+}

@@ -23,3 +23,5 @@ void cw_triggers_disarm_thread(void);
 enum cw_trigger cw_trigger_of(const siginfo_t *info);
 /* Which of --events sent a signal of CW_TRIGGER_EVENT. */
 uint32_t cw_trigger_event(const siginfo_t *info);
+/* The CPU time between two such signals, in a thread with that main trigger. */
+uint64_t cw_trigger_periods(const siginfo_t *info, enum cw_trigger main);

@@ -14,6 +14,7 @@ import python_costs
 import whatif
 from accuracy import accuracy
 from agreement import agreement
+from causal import causal, causal_baseline
 from harness import Bench, Row
 from opencl import opencl
 from openmp import openmp
@@ -47,6 +48,8 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     mpi.stencil,
     mpi.large_job,
     large_page,
+    causal,
+    causal_baseline,
 ]
 
 

@@ -13,6 +13,8 @@
 /* Slopes within this of 0 are flat, and a curve is unsure until its error is as small as this. */
 #define FLAT_SLOPE 0.06
 #define SURE_ERROR 0.12
+/* The points of a curve err together in part, so its slope is less sure than they would make it. */
+#define SHARED_ERROR 1.3
 #define POOR_FIDELITY 0.15
 
 struct row {
@@ -114,7 +116,7 @@ static void judge(struct cw_causal_curve *curve)
 		sum += point->speedup ? precision * point->effect / point->speedup : 0;
 	}
 	curve->slope = sum / weights;
-	curve->error = 1 / sqrt(weights);
+	curve->error = SHARED_ERROR / sqrt(weights);
 	if (fabs(curve->slope) > fmax(FLAT_SLOPE, curve->error) && curve->error < 4 * SURE_ERROR)
 		curve->verdict = curve->slope > 0 ? CW_CAUSAL_RISES : CW_CAUSAL_FALLS;
 	else

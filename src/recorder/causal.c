@@ -77,7 +77,7 @@ static struct experiment *begin(struct cw_causal *causal, uint64_t recent_ns)
 struct cw_causal *cw_causal_new(struct cw_session *session, struct cw_error *error)
 {
 	struct cw_causal_pages *pages = cw_arena_carve(
-		&session->arena, CW_CAUSAL_PAGES, &session->arena.control->settings.causal_page);
+		&session->arena, CW_CAUSAL_PAGES, &session->grant.settings.causal_page);
 
 	if (!pages) {
 		cw_error_set(

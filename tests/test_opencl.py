@@ -10,6 +10,7 @@ from pathlib import Path
 import kernel_trace
 import opencl
 import pytest
+from pythons import needs_tracer, with_package
 from support import BUILD, ROOT, compile_program
 
 pytestmark = opencl.needed
@@ -222,6 +223,22 @@ def test_work_in_flight_does_not_hold_up_the_exit_and_is_reported(causeway, case
     report = causeway.profile(cases, "in_flight")
     assert device_counts(report) == {"work": 100}
     assert not report["complete"] and report.mentions("without waiting for 3 OpenCL commands")
+
+
+@needs_tracer
+@pytest.mark.parametrize("case", ["polled", "in_flight"])
+def test_a_script_that_finalizes_has_what_was_held_back(causeway, program, case):
+    library = program("opencl_cases.c", "-shared", "-fPIC", "-pthread", "-lOpenCL")
+    script = f"""import causeway, ctypes
+causeway.initialize(output="test.cway", options=["-q"])
+ctypes.CDLL("{library}").main(2, (ctypes.c_char_p * 2)(b"", b"{case}"))
+causeway.finalize()"""
+    command = [sys.executable, "-c", script]
+    subprocess.run(command, cwd=causeway.folder, env=with_package(), check=True)
+    report = causeway.report()
+    assert device_counts(report) == {"work": 100}
+    assert report["complete"] == (case == "polled") and not report.mentions("exit handlers")
+    assert report.mentions("without waiting for 3") == (case == "in_flight")
 
 
 def test_a_killed_program_keeps_all_but_its_last_second(causeway, cases):

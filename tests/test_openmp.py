@@ -106,6 +106,12 @@ def test_dependences_have_their_address_and_type(causeway, constructs):
     assert {depend["type"] for depend in depends} == {inout}
 
 
+def test_gccs_depend_objects_have_the_standards_types(causeway, program):
+    openmp.record(causeway, openmp.build(program, "depend_objects.c"))
+    types = [span["args"]["type"] for span in openmp.timeline(causeway, "depend @ main")]
+    assert types == [1, 2, 3, 4, 7]
+
+
 def test_an_untied_task_counts_once(constructs):
     report = constructs("untied", "regions")
     counts = openmp.counts(report)

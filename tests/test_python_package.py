@@ -197,6 +197,18 @@ def test_stopping_the_process_and_a_thread(causeway):
     assert report.counts == {"other": 1, "started": 1}
 
 
+def test_a_library_loaded_without_an_import_keeps_its_own_sigtrap(causeway, program):
+    library = program("own_sigtrap.c", "-shared", "-fPIC", "-pthread")
+    child = program("own_sigtrap.c", "-pthread")
+    report = record(causeway, f"""
+        import ctypes, causeway
+        causeway.initialize()
+        arguments = (ctypes.c_char_p * 2)(b"{child}")
+        assert ctypes.CDLL("{library}").main(1, arguments) == 0
+    """)  # fmt: skip
+    assert report.total("work_between_traps") > 100
+
+
 @both_hooks
 def test_the_recording_is_whole_once_finalized(causeway, python):
     report = record(causeway, """

@@ -10,6 +10,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from pythons import needs_tracer, with_package
 from support import PROGRAMS, ROOT, compile_program
 
 DOUBLES = ROOT / "tests" / "doubles"
@@ -425,6 +426,18 @@ def test_roctx_pauses_and_names_threads(rocm):
 
 def test_quick_exit_loses_nothing_though_the_sdk_never_finalises(rocm):
     report = rocm.run("launch(load(), times=500); libc.quick_exit(3)", status=3)
+    report.assert_whole()
+    assert report.counts["work"] == 500
+
+
+@needs_tracer
+def test_a_script_that_finalizes_has_its_work_that_was_still_running(causeway, installation):
+    script = "import causeway\ncauseway.initialize(output='test.cway')\n"
+    script += (PROGRAMS / "hip_prelude.py").read_text()
+    script += "work = load(); launch(work, times=500); causeway.finalize(); launch(work, times=9)"
+    variables = with_package(LD_LIBRARY_PATH=str(installation(10000)), CAUSEWAY_QUIET="1")
+    subprocess.run([sys.executable, "-c", script], cwd=causeway.folder, env=variables, check=True)
+    report = causeway.report()
     report.assert_whole()
     assert report.counts["work"] == 500
 

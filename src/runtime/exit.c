@@ -29,6 +29,29 @@ static void wait_for_holder(_Atomic uint32_t *life)
 	}
 }
 
+/* The GPUs' back ends share one, and OpenMP's devices another. */
+static void (*_Atomic hand_overs[4])(void);
+
+void cw_exit_add_hand_over(void (*hand_over)(void))
+{
+	for (size_t i = 0; i < CW_COUNT(hand_overs); i++) {
+		void (*found)(void) = NULL;
+
+		if (atomic_compare_exchange_strong(&hand_overs[i], &found, hand_over) ||
+		    found == hand_over)
+			return;
+	}
+}
+
+/* Under `causeway run` the recorder stays, and hears the rest at exit. */
+void cw_exit_hand_over(void)
+{
+	bool ends_recording = cw_settings()->script_pid == cw_syscall(SYS_getpid);
+
+	for (size_t i = 0; ends_recording && i < CW_COUNT(hand_overs) && hand_overs[i]; i++)
+		hand_overs[i]();
+}
+
 void cw_exit_finish_recording(void)
 {
 	struct cw_control *control = cw_runtime.control;

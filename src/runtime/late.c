@@ -32,6 +32,12 @@ static int find_path(struct dl_phdr_info *library, size_t size, void *context)
 	return 1;
 }
 
+void cw_interpose_in(const struct link_map *map)
+{
+	if (ours)
+		cw_loaded_elf_redirect(map, choose);
+}
+
 void cw_interpose_late(void)
 {
 	static size_t nr_done;

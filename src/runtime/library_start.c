@@ -1,6 +1,7 @@
 /* Tells sources of each library that has been relocated, before any of its code has run. */
 #include <errno.h>
 
+#include "runtime/lifecycle.h"
 #include "runtime/runtime.h"
 #include "runtime/source.h"
 
@@ -27,6 +28,8 @@ void __gmon_start__(void)
 
 	CW_KEEP_ERRNO;
 
+	if (map)
+		cw_interpose_in(map);
 	if (map && cw_runtime_ready())
 		cw_sources_each(library_starts, map, is_late);
 }

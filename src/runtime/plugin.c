@@ -2,6 +2,7 @@
 
 #include "runtime/events.h"
 #include "runtime/gpu_calls.h"
+#include "runtime/lifecycle.h"
 #include "runtime/loaded_elf.h"
 #include "runtime/values.h"
 
@@ -63,6 +64,7 @@ const struct cw_plugin_api cw_plugin_api = {
 	.call_exit = call_exit,
 	.backend_started = backend_started,
 	.holds_events = holds_events,
+	.add_hand_over = cw_exit_add_hand_over,
 	.dropped = cw_count_dropped,
 	.problem = cw_report_problem,
 	.pacer = &cw_pacer,

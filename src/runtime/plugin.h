@@ -25,6 +25,8 @@ struct cw_plugin_api {
 	void (*backend_started)(uint32_t backend);
 	/* Whether a vendor's library has events that would be lost if the process ended now. */
 	void (*holds_events)(bool holds);
+	/* That is called if the recording ends before the process does. */
+	void (*add_hand_over)(void (*hand_over)(void));
 	void (*dropped)(uint64_t count);
 	void (*problem)(bool events_lost, const char *text);
 	const struct cw_pacer *pacer; /* NULL unless the run is causal */

@@ -170,7 +170,9 @@ static void leave(struct current *self, const CUpti_CallbackData *data)
 	/* The runtime makes its context during the first call that needs one. */
 	if (!context && !call->result && self->function->effect)
 		cw_driver.cuCtxGetCurrent(&context);
-	if (!call->result)
+	/* A capture that was spoilt has ended all the same. */
+	if (!call->result || (self->function->effect == CW_CUDA_ENDS_CAPTURE &&
+	                      call->result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED))
 		note_effect(self->function, call, context);
 	cw_device_call_exit(&self->state);
 	self->function = NULL;

@@ -16,8 +16,13 @@ struct cw_device_backend {
 	enum cw_gpu_backend id;
 	/* Set if the vendor holds events back. Called ten times a second, on a thread of ours. */
 	void (*flush)(void);
-	/* At exit, before the tools end: hands over all that is left. May be NULL. */
+	/*
+	 * Hands over all that is left: at exit, before the tools end, and before that if a script
+	 * ends its recording. May be NULL.
+	 */
 	void (*finish)(void);
+	/* After it, in the latter case, for one that otherwise does this later. May be NULL. */
+	void (*report_unfinished)(void);
 };
 
 /* False if this process is not being recorded; then call nothing else. Loads the tools. */

@@ -145,6 +145,23 @@ static void finish(void)
 	cw_device_tell(finish);
 }
 
+/* The recording ends, but the program and its tools go on, so the flusher stays. */
+static void hand_over(void)
+{
+	if (getpid() != owner || has_finished || cw_device_is_in_tool())
+		return;
+	for (size_t id = 0; id < CW_COUNT(backends); id++) {
+		const struct cw_device_backend *backend = backends[id];
+
+		if (backend && backend->finish)
+			backend->finish();
+		if (backend && backend->report_unfinished)
+			backend->report_unfinished();
+	}
+	if (wants_flusher)
+		cw_plugin_api.holds_events(false);
+}
+
 static void finish_at_exit(void)
 {
 	atexit(finish);
@@ -180,6 +197,7 @@ void cw_device_add_backend(const struct cw_device_backend *backend)
 		adopt_child();
 	backends[backend->id] = backend;
 	cw_plugin_api.backend_started(backend->id);
+	cw_plugin_api.add_hand_over(hand_over);
 	if (backend->flush && !has_finished && !atomic_exchange(&wants_flusher, true)) {
 		cw_plugin_api.holds_events(true);
 		has_flusher =

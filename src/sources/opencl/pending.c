@@ -240,16 +240,24 @@ static void finish(void)
 		collect(FINAL);
 }
 
-/* After the program's exit handlers, which may yet wait for their work. */
-__attribute__((destructor)) static void report_unfinished(void)
+static void tell_of_missing(uint64_t count)
 {
-	uint64_t count = atomic_exchange(&nr_pending, 0);
-
 	if (count)
 		cw_device_problem(true,
 		                  "the program ended without waiting for %" PRIu64
 		                  " OpenCL commands, which are missing. Call clFinish() first",
 		                  count);
+}
+
+static void tell_of_pending(void)
+{
+	tell_of_missing(nr_pending);
+}
+
+/* After the program's exit handlers, which may yet wait for their work. */
+__attribute__((destructor)) static void report_unfinished(void)
+{
+	tell_of_missing(atomic_exchange(&nr_pending, 0));
 }
 
 /* The parent's commands are the parent's to report. */
@@ -265,7 +273,8 @@ static void forget_after_fork(void)
 /* With the first command: until then a program has no thread of ours, and nothing to lose. */
 static CW_COLD void start(void)
 {
-	static const struct cw_device_backend backend = { CW_GPU_OPENCL, flush, finish };
+	static const struct cw_device_backend backend = { CW_GPU_OPENCL, flush, finish,
+		                                          tell_of_pending };
 
 	if (!atomic_exchange(&is_started, true))
 		cw_device_add_backend(&backend);

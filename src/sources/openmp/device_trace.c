@@ -102,8 +102,10 @@ void cw_device_trace_start(int number, const char *type, void *handle, cw_ompt_l
 		return;
 	device->origin = cw_omp_compare_clocks(device->time, handle);
 	device->is_traced = start(handle, on_request, on_complete);
-	if (device->is_traced && !nr_traced++)
+	if (device->is_traced && !nr_traced++) {
 		cw_plugin_api.holds_events(true);
+		cw_plugin_api.add_hand_over(cw_device_trace_stop_all);
+	}
 }
 
 void cw_device_trace_stop(int number)

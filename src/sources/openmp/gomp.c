@@ -7,7 +7,9 @@
 #define TASKLOOP_HAS_NO_GROUP 2048u
 
 /* OMPT's numbers. */
-enum { DEPEND_IN = 1, DEPEND_INOUT = 3, DEPEND_MUTEXINOUTSET };
+enum { DEPEND_IN = 1, DEPEND_INOUT = 3, DEPEND_MUTEXINOUTSET, DEPEND_INOUTSET = 7 };
+/* The one kind of depend object that libgomp numbers otherwise. */
+#define OBJECT_INOUTSET 5
 
 typedef void body_function(void *);
 
@@ -174,7 +176,9 @@ static void note_dependences(uint32_t site, void **list)
 
 		cw_omp_moment(CW_OMP_DEPEND, site, CW_OMP_DEPEND_KEYS,
 		              i < nr_plain ? (intptr_t)item : item[0],
-		              i < nr_plain ? type : item[1]);
+		              i < nr_plain                 ? type
+		              : item[1] == OBJECT_INOUTSET ? DEPEND_INOUTSET
+		                                           : item[1]);
 	}
 }
 

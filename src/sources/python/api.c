@@ -128,6 +128,7 @@ static void note_rank(int32_t rank)
 
 static void finish(void)
 {
+	cw_exit_hand_over();
 	cw_gate_pause_for_good();
 	cw_exit_finish_recording();
 }

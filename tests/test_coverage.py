@@ -115,7 +115,7 @@ def test_control_flow_is_unchanged(causeway, program, build):
     for mode in MODES:
         coverage = cover(causeway, mode, path)
         assert {name: coverage.calls[name] for name in expected} == expected
-    assert set(coverage.reasons) <= {"interpret_by_offsets"}
+    assert set(coverage.reasons) == {"interpret_by_offsets"}
     for text, count in [
         ("shared by two", 21),
         ("in two ways", 5),
@@ -123,7 +123,7 @@ def test_control_flow_is_unchanged(causeway, program, build):
         ("after the", 0),
     ]:
         assert build[1] != "-O0" or coverage.line("control_flow.cpp", text) == count
-    if build[1] == "-O2":
+    if build[1] != "-Os":
         assert_equals_callgrind(causeway, coverage, path)
 
 

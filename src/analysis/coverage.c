@@ -120,8 +120,10 @@ static void add_block(struct merger *merger, uint32_t function, uint32_t build, 
 	struct cw_coverage *coverage = merger->coverage;
 	const struct cw_counted_block *counted = &merger->trace->counted.blocks.items[id];
 	const struct cw_source_line *lines = merger->trace->counted.lines.items;
-	struct cw_source_line start =
-		counted->nr_lines ? lines[counted->first_line] : (struct cw_source_line){ "" };
+	const struct cw_covered_function *owner = &coverage->functions.items[function];
+	struct cw_source_line start = counted->nr_lines
+	                                      ? lines[counted->first_line]
+	                                      : (struct cw_source_line){ owner->file, owner->line };
 	uint64_t key[] = { cw_map_key(function, build), counted->address };
 	bool is_new;
 	uint32_t place = cw_intern_bytes(&coverage->block_keys, key, sizeof(key), &is_new) - 1;

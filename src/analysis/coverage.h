@@ -25,7 +25,7 @@ struct cw_covered_block {
 	uint32_t function; /* a place in `functions` */
 	uint32_t bytes;
 	uint64_t address, count;
-	const char *file; /* with the line: where it starts */
+	const char *file; /* with the line: where it starts, or else its function */
 	uint32_t line;
 };
 

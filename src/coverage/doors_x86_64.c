@@ -47,8 +47,10 @@ static void mark_doors(struct cw_survey *survey)
 			    (at == function->start && !surveyed->parent))
 				*marks |= CW_MARK_DOOR;
 		}
-		if (surveyed->is_followed_by_gap)
-			set_free(survey, function->end, function->limit - function->end, true);
+		for (uint64_t at = function->end; at < surveyed->padding_end &&
+		                                  !(*cw_marks_at(survey, at) & CW_MARKS_OF_ARRIVAL);
+		     at++)
+			set_free(survey, at, 1, true);
 	}
 	cw_vec_each(crossing, &survey->crossings)
 		if (crossing->from->extent != CW_MOVES_ALL &&

@@ -41,36 +41,35 @@ static unsigned written_register(const struct cw_instruction *instruction)
 	return instruction->has_memory_operand ? CW_NO_REGISTER : register_of(instruction, false);
 }
 
-/* Whether its address comes from arithmetic, rather than whole from memory or from a caller. */
-static bool is_computed(const struct cw_instruction *jump, const struct cw_instruction *first)
+static enum cw_jump_source source_of(const struct cw_instruction *jump,
+                                     const struct cw_instruction *first)
 {
 	unsigned wanted = register_of(jump, false);
 
-	for (const struct cw_instruction *at = jump; !jump->has_memory_operand && at > first &&
-	                                             jump - at < MAX_DISTANCE &&
-	                                             (--at)->flow <= CW_FLOW_BRANCH;) {
+	if (jump->has_memory_operand)
+		return CW_JUMP_LOADED;
+	for (const struct cw_instruction *at = jump;
+	     at > first && jump - at < MAX_DISTANCE && (--at)->flow <= CW_FLOW_BRANCH;) {
 		if (written_register(at) != wanted)
 			continue;
 		if (at->mnemonic != ZYDIS_MNEMONIC_MOV)
-			return !at->pops && !at->target;
+			return at->pops || at->target ? CW_JUMP_LOADED : CW_JUMP_COMPUTED;
 
 		uint8_t opcode = at->operand_at ? at->bytes[at->operand_at - 1] : 0;
 
 		if (at->has_memory_operand || (opcode & ~TO_REG_FIELD) != OP_MOVE)
-			return false;
+			return CW_JUMP_LOADED;
 		wanted = register_of(at, !(opcode & TO_REG_FIELD));
 	}
-	return false;
+	return CW_JUMP_UNKNOWN;
 }
 
 void cw_note_indirect_jumps(const struct cw_survey *survey, struct cw_surveyed *surveyed,
                             const cw_instructions *instructions, cw_references *references)
 {
 	cw_vec_each(instruction, instructions) {
-		if (instruction->flow == CW_FLOW_INDIRECT_JUMP && !instruction->target) {
-			surveyed->jumps_indirectly = true;
-			surveyed->computes_jump |= is_computed(instruction, instructions->items);
-		}
+		if (instruction->flow == CW_FLOW_INDIRECT_JUMP && !instruction->target)
+			surveyed->indirect_jumps |= source_of(instruction, instructions->items);
 		if (instruction->takes_address && instruction->target)
 			cw_vec_push(references,
 			            (struct cw_reference){ instruction->target, surveyed, true });
@@ -118,7 +117,7 @@ static void scan_words(struct cw_survey *survey, uint64_t start, uint64_t end, b
 
 		if (are_pointers)
 			note_pointer(survey, word);
-		else if (owner && owner->jumps_indirectly)
+		else if (owner && owner->indirect_jumps)
 			*cw_marks_at(survey, word) |= CW_MARK_POINTED_AT;
 	}
 }
@@ -214,20 +213,20 @@ static void mark_references(struct cw_survey *survey, cw_references *references)
 
 void cw_mark_indirect_targets(struct cw_survey *survey, cw_references *references)
 {
-	cw_vec_each(part, &survey->functions) {
-		cw_surveyed_whole(part)->jumps_indirectly |= part->jumps_indirectly;
-		cw_surveyed_whole(part)->computes_jump |= part->computes_jump;
-	}
+	cw_vec_each(part, &survey->functions)
+		cw_surveyed_whole(part)->indirect_jumps |= part->indirect_jumps;
 	mark_references(survey, references);
 
 	/* Before any pointers in data count: offsets from a label may be anywhere. */
 	cw_vec_each(whole, &survey->functions)
-		if (!whole->parent && whole->computes_jump &&
-		    (!whole->has_table || whole->has_pointed_label))
+		if (!whole->parent &&
+		    (whole->has_pointed_label
+		             ? whole->indirect_jumps & ~CW_JUMP_LOADED
+		             : whole->indirect_jumps & CW_JUMP_COMPUTED && !whole->has_table))
 			whole->body_obstacle = "it computes where to jump";
 	mark_pointers(survey);
 	cw_vec_each(whole, &survey->functions)
-		if (whole->has_pointed_label && !whole->jumps_indirectly)
+		if (whole->has_pointed_label && !whole->indirect_jumps)
 			whole->body_obstacle =
 				"an address within it is used, but not for its own jumps";
 }

@@ -73,6 +73,20 @@ static void note_instruction(struct cw_survey *survey, struct cw_surveyed *surve
 		survey->obstacle = "it uses the GS register, which leads to the counters";
 }
 
+/* What follows a function: padding, and perhaps code that has no symbol. */
+static void survey_gap(struct cw_survey *survey, struct cw_surveyed *surveyed, bool is_unused)
+{
+	surveyed->padding_end = surveyed->function->end;
+	if (!cw_code_decode(survey->code, surveyed->function->end, surveyed->function->limit,
+	                    &survey->scratch))
+		return;
+	cw_vec_each(instruction, &survey->scratch) {
+		is_unused &= instruction->is_padding;
+		surveyed->padding_end += is_unused ? instruction->size : 0;
+		note_instruction(survey, NULL, instruction);
+	}
+}
+
 static void survey_function(struct cw_survey *survey, struct cw_surveyed *surveyed,
                             cw_references *references)
 {
@@ -94,16 +108,8 @@ static void survey_function(struct cw_survey *survey, struct cw_surveyed *survey
 	if (!surveyed->is_decoded)
 		forbid(surveyed, holds_data);
 	cw_note_indirect_jumps(survey, surveyed, found, references);
-	surveyed->is_followed_by_gap =
-		surveyed->is_decoded && !cw_instruction_goes_on(cw_vec_last(found));
-	if (!cw_code_decode(survey->code, function->end, function->limit, found)) {
-		surveyed->is_followed_by_gap = false;
-		return;
-	}
-	cw_vec_each(instruction, found) {
-		surveyed->is_followed_by_gap &= instruction->is_padding;
-		note_instruction(survey, NULL, instruction);
-	}
+	survey_gap(survey, surveyed,
+	           surveyed->is_decoded && !cw_instruction_goes_on(cw_vec_last(found)));
 }
 
 static void note_handlers(struct cw_survey *survey, struct cw_surveyed *surveyed)

@@ -20,6 +20,9 @@ enum cw_mark {
 /* Marks may be read this far beyond any function. */
 #define CW_MARK_SLACK 256u
 
+/* Where an indirect jump's address comes from. */
+enum cw_jump_source { CW_JUMP_LOADED = 1, CW_JUMP_COMPUTED = 2, CW_JUMP_UNKNOWN = 4 };
+
 enum cw_extent { CW_MOVES_NOTHING, CW_MOVES_HEAD, CW_MOVES_ALL };
 
 struct cw_surveyed {
@@ -27,10 +30,11 @@ struct cw_surveyed {
 	struct cw_surveyed *parent, *next_fragment; /* a fragment's function; a list of its own */
 	/* Why that much may not move, or NULL. */
 	const char *head_obstacle, *body_obstacle;
-	uint64_t head_end;
+	uint64_t head_end, padding_end;
 	enum cw_extent extent;
-	bool is_wanted, must_make_room, is_decoded, is_followed_by_gap;
-	bool jumps_indirectly, computes_jump, has_table, has_pointed_label;
+	bool is_wanted, must_make_room, is_decoded;
+	uint8_t indirect_jumps; /* enum cw_jump_source bits */
+	bool has_table, has_pointed_label;
 	bool returns_flags; /* a caller tests them, as in assembly code */
 };
 

@@ -94,14 +94,15 @@ static void add_lines(struct describer *describer, const struct cw_moved_block *
 	size_t first = cw_vec_count_up_to(rows, address, block->start - 1);
 	size_t inside = cw_vec_count_up_to(rows, address, block->start);
 	size_t end = cw_vec_count_up_to(rows, address, block->end - 1);
-	bool is_target = *cw_marks_at(describer->survey, block->start) &
-	                 (CW_MARK_TARGET | CW_MARK_POINTED_AT);
+	uint8_t marks = *cw_marks_at(describer->survey, block->start);
+	bool is_target = marks & (CW_MARK_TARGET | CW_MARK_POINTED_AT);
 
 	if (block->start == function->start && !block->part->parent)
 		first++;
 	else if (first < inside && is_target)
 		first = inside - 1;
-	else if (first && first == inside && (!is_target || first == end))
+	else if (first && first == inside && !(marks & CW_MARK_AFTER_STOP) &&
+	         (!is_target || first == end))
 		first--;
 	for (; first < end; first++)
 		add_line(describer, rows->items[first].file, rows->items[first].line);

@@ -15,6 +15,7 @@ import whatif
 from accuracy import accuracy
 from agreement import agreement
 from causal import causal, causal_baseline
+from counting import counting
 from harness import Bench, Row
 from opencl import opencl
 from openmp import openmp
@@ -32,6 +33,7 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     costs.memory,
     accuracy,
     agreement,
+    counting,
     gpu.launch_stacks,
     gpu.launches,
     gpu.many_kernels,

@@ -115,7 +115,7 @@ static void close_recording(struct cw_input *input)
 		cw_map_free(&file->tracks);
 		cw_map_free(&file->modules);
 		cw_map_free(&file->devices);
-		cw_map_free(&file->counters);
+		cw_vec_free(&file->counters);
 		cw_vec_free(&file->shapes);
 		cw_vec_free(&file->names);
 		cw_vec_free(&file->locations);

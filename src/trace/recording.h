@@ -26,6 +26,11 @@ struct cw_site {
 	uint32_t place; /* the trace's id for the location */
 };
 
+/* Where a counter's block and count are in the trace's tables, plus 1. */
+struct cw_counter_places {
+	uint32_t block, count;
+};
+
 /* One recorder's file, and how its ids and times become the trace's. */
 struct cw_recording_file {
 	char *path;
@@ -39,7 +44,7 @@ struct cw_recording_file {
 	int32_t rank;
 	bool has_totals, is_damaged;
 	struct cw_map processes, tracks, modules, devices;
-	struct cw_map counters; /* the places, plus 1, of its count and of its block */
+	CW_VEC(struct cw_counter_places) counters;
 	cw_u32_vec names, locations, stacks, shapes;
 	CW_VEC(const char *) strings;
 	CW_VEC(struct cw_site) sites;

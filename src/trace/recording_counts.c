@@ -1,5 +1,10 @@
 #include "trace/recording_counts.h"
 
+#include "format/counters.h"
+
+/* Counters are described in order, except where a chunk was lost. */
+#define MAX_LOST_COUNTERS (1u << 20)
+
 static void read_blocks(struct cw_trace *trace, const struct cw_counted_function *function,
                         struct cw_cursor *in)
 {
@@ -64,7 +69,8 @@ bool cw_read_counted_function(struct cw_trace *trace, struct cw_recording_file *
 	uint64_t first_counter = cw_read_varint(in), nr_blocks = cw_read_varint(in);
 
 	if (in->failed || !counting || counting >= CW_NR_COUNTINGS ||
-	    nr_blocks > cw_cursor_left(in))
+	    nr_blocks > cw_cursor_left(in) ||
+	    first_counter > CW_MIN(file->counters.count + MAX_LOST_COUNTERS, CW_MAX_MAX_COUNTERS))
 		return false;
 	function.function = cw_trace_function(trace, named);
 	function.nr_blocks = (uint32_t)nr_blocks;
@@ -72,8 +78,8 @@ bool cw_read_counted_function(struct cw_trace *trace, struct cw_recording_file *
 	const struct cw_counted_function *added = add_function(trace, function, in);
 
 	for (uint32_t i = 0; added && i < added->nr_blocks; i++)
-		cw_map_put(&file->counters, first_counter + i,
-		           cw_map_key(0, added->first_block + i + 1));
+		*cw_vec_at(&file->counters, first_counter + i) =
+			(struct cw_counter_places){ added->first_block + i + 1 };
 	return added;
 }
 
@@ -85,17 +91,19 @@ bool cw_read_counts(struct cw_trace *trace, struct cw_recording_file *file, stru
 	for (uint64_t counter = 0; cw_cursor_left(in);) {
 		counter += cw_read_varint(in);
 
-		uint64_t growth = cw_read_varint(in), places = cw_map_get(&file->counters, counter);
+		uint64_t growth = cw_read_varint(in);
 
-		if (!places)
+		if (counter >= file->counters.count || !file->counters.items[counter].block)
 			continue;
-		if (!(places >> 32)) {
+
+		struct cw_counter_places *places = &file->counters.items[counter];
+
+		if (!places->count) {
 			cw_vec_push(&code->counts,
-			            (struct cw_block_count){ (uint32_t)places - 1, program });
-			places = cw_map_key((uint32_t)code->counts.count, (uint32_t)places);
-			cw_map_put(&file->counters, counter, places);
+			            (struct cw_block_count){ places->block - 1, program });
+			places->count = (uint32_t)code->counts.count;
 		}
-		code->counts.items[(places >> 32) - 1].count += growth;
+		code->counts.items[places->count - 1].count += growth;
 	}
 	return true;
 }

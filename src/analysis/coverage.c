@@ -8,6 +8,8 @@ struct merger {
 	const struct cw_trace *trace;
 	const uint64_t *counts;
 	struct cw_map busiest; /* of the current function: a count plus 1, by its line's place */
+	const char *last_file; /* the trace's text, and the coverage's id for it */
+	uint32_t last_file_id;
 };
 
 bool cw_trace_has_coverage(const struct cw_trace *trace)
@@ -55,6 +57,13 @@ static const char *keep(struct cw_coverage *coverage, const char *text)
 	return cw_intern_get(&coverage->texts, text_id(coverage, text));
 }
 
+static uint32_t file_id(struct merger *merger, const char *file)
+{
+	if (file != merger->last_file)
+		merger->last_file_id = text_id(merger->coverage, merger->last_file = file);
+	return merger->last_file_id;
+}
+
 static const struct cw_module *module_of(const struct cw_trace *trace,
                                          const struct cw_counted_function *counted)
 {
@@ -96,7 +105,7 @@ static uint32_t find_function(struct cw_coverage *coverage, struct cw_covered_fu
 static void note_line(struct merger *merger, struct cw_source_line source, uint64_t count)
 {
 	struct cw_coverage *coverage = merger->coverage;
-	uint32_t file = text_id(coverage, source.file);
+	uint32_t file = file_id(merger, source.file);
 	uint64_t key = cw_map_key(file, source.line),
 		 place = cw_map_get(&coverage->line_places, key);
 
@@ -124,15 +133,18 @@ static void add_block(struct merger *merger, uint32_t function, uint32_t build, 
 	struct cw_source_line start = counted->nr_lines
 	                                      ? lines[counted->first_line]
 	                                      : (struct cw_source_line){ owner->file, owner->line };
-	uint64_t key[] = { cw_map_key(function, build), counted->address };
-	bool is_new;
-	uint32_t place = cw_intern_bytes(&coverage->block_keys, key, sizeof(key), &is_new) - 1;
+	uint64_t key = cw_map_key(function, (uint32_t)counted->address) ^ cw_hash_u64(build);
+	uint64_t place = cw_map_get(&coverage->block_places, key);
 
-	if (is_new)
+	if (!place) {
+		const char *file = cw_intern_get(&coverage->texts, file_id(merger, start.file));
+
 		cw_vec_push(&coverage->blocks,
 		            (struct cw_covered_block){ function, counted->bytes, counted->address,
-		                                       0, keep(coverage, start.file), start.line });
-	coverage->blocks.items[place].count += merger->counts[id];
+		                                       0, file, start.line });
+		cw_map_put(&coverage->block_places, key, place = coverage->blocks.count);
+	}
+	coverage->blocks.items[place - 1].count += merger->counts[id];
 	for (uint32_t i = 0; i < counted->nr_lines; i++)
 		note_line(merger, lines[counted->first_line + i], merger->counts[id]);
 }
@@ -246,7 +258,7 @@ void cw_coverage_free(struct cw_coverage *coverage)
 	cw_vec_free(&coverage->lines);
 	cw_intern_free(&coverage->texts);
 	cw_intern_free(&coverage->function_keys);
-	cw_intern_free(&coverage->block_keys);
+	cw_map_free(&coverage->block_places);
 	cw_map_free(&coverage->module_places);
 	cw_map_free(&coverage->line_places);
 }

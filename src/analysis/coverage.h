@@ -56,8 +56,8 @@ struct cw_coverage {
 	} shares; /* once finished */
 
 	/* For merging */
-	struct cw_intern texts, function_keys, block_keys;
-	struct cw_map module_places, line_places;
+	struct cw_intern texts, function_keys;
+	struct cw_map module_places, block_places, line_places;
 };
 
 /* Whether it was recorded with --coverage, or imported from such a tool. */

@@ -104,9 +104,13 @@ static void list_functions(struct cw_code *code, const cw_symbol_table *symbols,
 			cw_cfi_next_function(&code->tables, at, &unwound_start, &unwound_end);
 
 		if (symbol && (!is_unwound || symbol->start <= unwound_start)) {
-			function = (struct cw_code_function){ symbol->start, symbol->end, 0,
+			function = (struct cw_code_function){ symbol->start,
+				                              symbol->end,
+				                              0,
 				                              symbol->name,
-				                              fragment_suffix(symbol->name) };
+				                              fragment_suffix(symbol->name),
+				                              symbol->has_size ||
+				                                      symbol->is_function };
 			if (!symbol->has_size && is_unwound && unwound_start == symbol->start)
 				function.end = unwound_end;
 			else if (!symbol->has_size && is_unwound)
@@ -190,6 +194,7 @@ struct cw_code *cw_code_open(int fd, const char *path, const char *debug_folders
 		return NULL;
 	}
 	code->is_fixed = header.e_type == ET_EXEC;
+	code->entry = cw_elf_section(code->file.elf, ".interp", NULL) ? header.e_entry : 0;
 	read_segments(code);
 	if (!cw_elf_section(code->file.elf, ".symtab", NULL))
 		code->debug_file = cw_elf_open_debug_file(code->file.elf, path, debug_folders);
@@ -199,6 +204,8 @@ struct cw_code *cw_code_open(int fd, const char *path, const char *debug_folders
 	read_sections(code, &symbols);
 	if (!code->obstacle)
 		code->obstacle = runtime_obstacle(code->file.elf, &symbols);
+	if (!code->functions.count)
+		code->obstacle = "it has no sections, or no functions";
 	cw_vec_free(&symbols);
 	return code;
 }

@@ -12,6 +12,7 @@ struct cw_code_function {
 	uint64_t limit;     /* where the next one starts, or the section ends */
 	const char *symbol; /* NULL if only the unwind tables know of it */
 	bool is_fragment;   /* such as f.cold: a function's own jumps lead here, and no calls */
+	bool is_sure;       /* its symbol is no mere label */
 	bool is_certain;    /* it has a size or unwind tables, and so is no label of data */
 };
 
@@ -29,7 +30,8 @@ struct cw_code {
 	struct cw_eh_frame tables;
 	cw_u64_vec pointers;   /* the addresses of code that relocations put into data */
 	struct cw_map imports; /* names, by the address of their slot in the GOT */
-	bool is_fixed;         /* always loaded at its own addresses */
+	uint64_t entry;
+	bool is_fixed; /* always loaded at its own addresses */
 	/* Why none of it may be patched, such as "its code has relocations"; or NULL. */
 	const char *obstacle;
 };

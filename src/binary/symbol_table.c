@@ -17,7 +17,8 @@ static void add_symbol(cw_symbol_table *table, Elf *elf, const GElf_Sym *symbol,
 	                                                  : home.sh_addr + home.sh_size,
 				   .name = name,
 				   .is_local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
-				   .has_size = symbol->st_size });
+				   .has_size = symbol->st_size,
+				   .is_function = type != STT_NOTYPE });
 }
 
 void cw_symbol_table_add(cw_symbol_table *table, Elf *elf)

@@ -8,7 +8,7 @@
 struct cw_symbol_entry {
 	uint64_t start, end;
 	const char *name; /* as long as its file is open */
-	bool is_local, has_size;
+	bool is_local, has_size, is_function;
 };
 
 typedef CW_VEC(struct cw_symbol_entry) cw_symbol_table;

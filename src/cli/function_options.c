@@ -24,7 +24,9 @@ int cw_complete_function_options(struct cw_settings *settings, struct cw_error *
 	/* With another kind of plan, they choose for that. */
 	for (unsigned list = 0; list < CW_NR_FUNCTION_LISTS && !run->settings.plan_kind; list++)
 		options->traces |= options->patterns[list].count > 0;
-	options->traces |= options->is_dry_run && !run->settings.plan_kind;
+	options->traces |=
+		options->is_dry_run || options->max_depth || options->max_calls ||
+		((options->min_instructions || options->min_bytes) && !run->settings.plan_kind);
 	if (settings->json && !options->is_dry_run)
 		return cw_fail(error,
 		               "run prints JSON only with --dry-run; see `causeway report --json`");
@@ -35,6 +37,8 @@ int cw_complete_function_options(struct cw_settings *settings, struct cw_error *
 		run->settings.plan_kind = CW_PLAN_FUNCTIONS;
 	if (!run->settings.plan_kind)
 		return 0;
+	run->settings.max_call_depth = (uint32_t)CW_MIN(options->max_depth, UINT32_MAX);
+	run->settings.max_timed_calls = options->max_calls;
 	if (run->is_for_script)
 		return cw_fail(
 			error,

@@ -6,6 +6,7 @@
 #include "analysis/mpi_events.h"
 #include "analysis/stack_quality.h"
 #include "cli/commands.h"
+#include "cli/dry_run.h"
 #include "cli/events_option.h"
 #include "cli/function_options.h"
 #include "cli/input.h"
@@ -189,6 +190,8 @@ int cw_command_run(struct cw_settings *settings, const struct cw_arguments *argu
 
 	if (cw_run_complete_options(settings, arguments, &error))
 		return cw_exit_with(&error);
+	if (settings->run.functions.is_dry_run)
+		return cw_dry_run(settings, &error) ? cw_exit_with(&error) : 0;
 	if ((settings->run.is_for_script ? cw_launch_for_script : cw_launch)(&settings->run,
 	                                                                     &result, &error)) {
 		cw_exit_with(&error);

@@ -1,8 +1,8 @@
 #include "export/sections.h"
 
 static const struct cw_report_section *const sections[] = {
-	&cw_causal_section, &cw_openmp_section, &cw_mpi_section,
-	&cw_locks_section,  &cw_events_section, &cw_coverage_section,
+	&cw_causal_section, &cw_openmp_section,    &cw_mpi_section,      &cw_locks_section,
+	&cw_events_section, &cw_functions_section, &cw_coverage_section,
 };
 
 int cw_sections_compute(struct cw_report *report, struct cw_error *error)

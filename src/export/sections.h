@@ -19,7 +19,7 @@ struct cw_report_section {
 };
 
 extern const struct cw_report_section cw_causal_section, cw_openmp_section, cw_mpi_section,
-	cw_locks_section, cw_events_section, cw_coverage_section;
+	cw_locks_section, cw_events_section, cw_functions_section, cw_coverage_section;
 
 /* Fills in `report->sections` and `report->findings`. Free them even after a failure. */
 int cw_sections_compute(struct cw_report *report, struct cw_error *error);

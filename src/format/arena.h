@@ -40,7 +40,9 @@ struct cw_run_settings {
 	uint64_t backlog_budget_bytes;
 	uint64_t capture_first, capture_last; /* instances, counted from 1 */
 	uint32_t sample_source;
-	uint32_t plan_kind; /* enum cw_plan_kind */
+	uint32_t plan_kind;      /* enum cw_plan_kind */
+	uint32_t max_call_depth; /* 0: no limit, as for the next */
+	uint64_t max_timed_calls;
 	uint32_t recorder_pid;
 	uint32_t causal_page; /* where the struct cw_causal_pages is; 0 without experiments */
 	int32_t script_pid;   /* of a script that has started its own recorder; else 0 */
@@ -99,6 +101,8 @@ enum cw_stream_kind {
 	CW_STREAM_NESTED_EVENTS, /* from a signal handler that interrupted the former */
 	CW_STREAM_SAMPLES,       /* written only with every signal blocked */
 	CW_STREAM_CALLS,         /* traced Python calls */
+	CW_STREAM_FUNCTIONS,     /* traced native calls */
+	CW_STREAM_NESTED_FUNCTIONS,
 	CW_NR_STREAM_KINDS,
 };
 

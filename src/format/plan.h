@@ -54,6 +54,7 @@ struct cw_plan {
 	struct cw_plan_part payload; /* for the plan's kind to define */
 	uint32_t eh_frame_hdr;       /* in the code */
 	uint32_t module_start, module_end;
+	bool uses_counters;
 };
 
 static inline const void *cw_plan_items(const struct cw_plan *plan, struct cw_plan_part part)

@@ -77,6 +77,7 @@ enum cw_record_kind {
 	CW_RECORD_EVENT_SAMPLE,
 	CW_RECORD_TASK,
 	CW_RECORD_LIVE_STACK, /* a struct cw_record_id with the request's number, then frames */
+	CW_RECORD_DEPTH,      /* a struct cw_record_id: only that many spans are still open */
 	CW_NR_RECORD_KINDS,
 };
 

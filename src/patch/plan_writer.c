@@ -94,7 +94,8 @@ static struct cw_plan_part add_part(cw_buf *plan, const void *items, size_t byte
 cw_buf cw_plan_finish(struct cw_plan_writer *writer)
 {
 	struct cw_plan header = { .eh_frame_hdr = cw_plan_emit_unwind_tables(writer),
-		                  .module_start = UINT32_MAX };
+		                  .module_start = UINT32_MAX,
+		                  .uses_counters = writer->uses_counters };
 	cw_buf plan = { 0 };
 
 	cw_vec_each(segment, &writer->module->segments) {

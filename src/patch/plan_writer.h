@@ -24,6 +24,7 @@ struct cw_plan_writer {
 	CW_VEC(struct cw_plan_edit) edits;
 	CW_VEC(struct cw_plan_origin) origins;
 	CW_VEC(struct cw_plan_frame) frames; /* by place */
+	bool uses_counters;
 };
 
 static inline uint32_t cw_plan_here(const struct cw_plan_writer *writer)

@@ -4,6 +4,7 @@
 
 #include "base/futex.h"
 #include "recorder/call_tracks.h"
+#include "recorder/functions.h"
 
 /* With less, the arena may have no room for definitions, or not be mapped whole. */
 #define CRAMPED_FILE_BYTES (16u << 20)
@@ -48,6 +49,7 @@ static const uint16_t fixed_bytes[CW_NR_RECORD_KINDS] = {
 	[CW_RECORD_NOTE] = sizeof(struct cw_record_note),
 	[CW_RECORD_FINISHED_RANGE] = sizeof(struct cw_record_finished_range),
 	[CW_RECORD_EVENT_SAMPLE] = sizeof(struct cw_record_id),
+	[CW_RECORD_DEPTH] = sizeof(struct cw_record_id),
 	[CW_RECORD_TASK] = sizeof(struct cw_record_task),
 	[CW_RECORD_LIVE_STACK] = sizeof(struct cw_record_id),
 };
@@ -103,6 +105,8 @@ static size_t read_record(const struct cw_recorder *recorder, const uint8_t *at,
 static struct cw_span_encoder *lane_of(struct cw_recorder *recorder, struct cw_task_thread *thread,
                                        uint32_t stream)
 {
+	if (stream == CW_STREAM_FUNCTIONS || stream == CW_STREAM_NESTED_FUNCTIONS)
+		return cw_functions_lane(recorder, thread, stream);
 	return stream == CW_STREAM_CALLS ? cw_calls_of(recorder, thread)
 	                                 : &thread->lanes[stream == CW_STREAM_NESTED_EVENTS];
 }

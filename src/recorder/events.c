@@ -2,6 +2,7 @@
 #include "recorder/call_tracks.h"
 #include "recorder/causal.h"
 #include "recorder/devices.h"
+#include "recorder/functions.h"
 #include "recorder/jit.h"
 #include "recorder/live_stacks.h"
 #include "recorder/values.h"
@@ -36,6 +37,8 @@ size_t cw_take_words(struct cw_recorder *recorder, struct cw_task_thread *thread
 	uint32_t kind = cw_word_type(word) - CW_WORD_POINT;
 	uint32_t name = cw_recorder_id(&recorder->names, cw_word_name(word));
 
+	if (!name && cw_word_type(word) == CW_WORD_ENTER)
+		cw_functions_name(recorder, cw_word_name(word));
 	if (kind >= CW_NR_POINT_KINDS && cw_causal_wants_spans(recorder))
 		return take_word_for_experiments(recorder, lane, words);
 	if (kind >= CW_NR_POINT_KINDS || !name)
@@ -253,6 +256,9 @@ bool cw_take_event(struct cw_recorder *recorder, struct cw_task_thread *thread,
 	case CW_RECORD_ABANDON:
 		for (uint32_t i = 0; i < record->abandon.nr_spans && lane->open.count; i++)
 			cw_encode_span_abandon(&recorder->encoder, lane);
+		return true;
+	case CW_RECORD_DEPTH:
+		cw_functions_take_depth(recorder, lane, record->id.id);
 		return true;
 	case CW_RECORD_COUNTER:
 		return take_counter(recorder, thread->image->process, record);

@@ -8,10 +8,12 @@
 #include "base/futex.h"
 #include "recorder/coverage_plan.h"
 #include "recorder/decode.h"
+#include "recorder/functions.h"
 #include "recorder/server.h"
 
 static const struct cw_planner *const planners[CW_NR_PLAN_KINDS] = {
 	[CW_PLAN_NONE] = NULL,
+	[CW_PLAN_FUNCTIONS] = &cw_functions_planner,
 	[CW_PLAN_COVERAGE] = &cw_coverage_planner,
 };
 
@@ -75,8 +77,7 @@ static const char *work_out(struct cw_recorder *recorder, const struct cw_planne
                             const struct cw_module_file *file, int fd, struct job *job)
 {
 	struct cw_code *code = cw_code_open(fd, file->path, recorder->options->debug_folders);
-	const char *obstacle = !code                    ? "it could not be read"
-	                       : !code->functions.count ? "it has no sections or no functions"
+	const char *obstacle = !code ? "it could not be read"
 	                       : !is_same_build(code, file)
 	                               ? "the file is not the one that was loaded"
 	                               : code->obstacle;

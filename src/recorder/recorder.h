@@ -88,8 +88,9 @@ struct cw_recorder {
 	cw_switch_history captures;
 	cw_switch_history switches; /* by `causeway ctl` */
 	int nr_open_captures;
-	struct cw_map unwind_tables; /* for --wall, by module id */
-	struct cw_map plans;         /* likewise, each a cw_buf */
+	struct cw_map unwind_tables;  /* for --wall, by module id */
+	struct cw_map plans;          /* likewise, each a cw_buf */
+	struct cw_map function_names; /* of the traced ones, by the runtime's id */
 	cw_buf scratch;
 };
 

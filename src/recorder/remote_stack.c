@@ -9,6 +9,7 @@
 #include "recorder/unseen_modules.h"
 #include "unwind/guess.h"
 #include "unwind/python_stack.h"
+#include "unwind/return_stub.h"
 
 #define CACHED_PAGES 32u
 /* How long what /proc said of the libraries is believed; and if an address is in none of them. */
@@ -70,9 +71,18 @@ static void search_unless_within(struct remote *remote, uint64_t age_ns)
 		cw_find_unseen_modules(remote->recorder, remote->image);
 }
 
+static uint64_t true_return(struct remote *remote, uint64_t address)
+{
+	return remote->recorder->options->functions.traces && !find_mapping(remote->image, address)
+	               ? cw_true_return_in(&remote->memory, address)
+	               : address;
+}
+
 static bool is_code(struct cw_memory *memory, uint64_t address)
 {
-	return find_mapping(((struct remote *)memory)->image, address);
+	struct remote *remote = (struct remote *)memory;
+
+	return find_mapping(remote->image, true_return(remote, address));
 }
 
 /* A copy of the segment from .eh_frame or its header on, whichever is first. */
@@ -215,6 +225,7 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 		    !cw_unwind_cfa(&row, &registers, &remote->memory, &cfa))
 			cw_guess_frame_pointer(&row, &registers, &remote->memory, is_code);
 		step = cw_unwind_step(&row, &registers, &remote->memory);
+		registers.value[CW_REG_PC] = true_return(remote, registers.value[CW_REG_PC]);
 		if (registers.value[CW_REG_PC] < CW_PAGE_BYTES)
 			step = CW_UNWIND_FAILED;
 	}

@@ -99,6 +99,8 @@ static cw_buf last_events(const struct cw_recorder *recorder, uint64_t ns)
 		for (size_t i = 0; i < CW_COUNT(thread->lanes); i++)
 			end_open_spans(&encoder, &thread->lanes[i], ns);
 		end_open_spans(&encoder, &thread->calls, ns);
+		for (size_t i = 0; i < CW_COUNT(thread->functions); i++)
+			end_open_spans(&encoder, &thread->functions[i], ns);
 	}
 	cw_vec_free(&encoder.body);
 	cw_vec_free(&encoder.pending);

@@ -76,7 +76,7 @@ struct cw_task_thread {
 	uint64_t start_ns, end_ns;
 	bool is_dirty, is_paused;
 	uint64_t handle; /* its pthread_t */
-	struct cw_span_encoder lanes[2], calls;
+	struct cw_span_encoder lanes[2], calls, functions[2];
 	struct cw_map call_tracks; /* by task, or 0 for its own */
 	struct cw_sample_encoder samples;
 	CW_VEC(struct cw_known_frame) last_stack; /* root first */

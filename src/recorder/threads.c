@@ -101,6 +101,9 @@ void cw_thread_retire(struct cw_recorder *recorder, struct cw_task_thread *threa
 			&recorder->encoder, &thread->lanes[i], thread->track.end_ns);
 	/* It is usual for calls to be in progress at an exit or an exec. */
 	cw_span_encoder_close(&recorder->encoder, &thread->calls, thread->track.end_ns);
+	for (size_t i = 0; i < CW_COUNT(thread->functions); i++)
+		cw_span_encoder_close(&recorder->encoder, &thread->functions[i],
+		                      thread->track.end_ns);
 	cw_map_free(&thread->call_tracks);
 	cw_wall_settle(recorder, thread);
 	cw_encoder_unlist(&recorder->encoder, &thread->samples.pending);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "format/job.h"
 #include "recorder/coverage_plan.h"
+#include "recorder/functions.h"
 #include "recorder/plugins.h"
 
 #define MAX_COMMAND_BYTES 3072u
@@ -144,6 +145,7 @@ void cw_write_verdict(struct cw_recorder *recorder, uint64_t end_ns)
 	note_use_of_regions(recorder);
 	explain_emptiness(recorder, end_ns);
 	cw_plugins_explain(recorder);
+	cw_functions_explain(recorder);
 	cw_counts_snapshot(recorder);
 	cw_coverage_explain(recorder);
 	cw_recorder_flush(recorder);

@@ -1,15 +1,16 @@
 #include "runtime/new_code.h"
 
-#include <dlfcn.h>
-
 #include "runtime/exports.h"
 #include "runtime/loaded_elf.h"
+#include "runtime/newer_libc.h"
 #include "runtime/runtime.h"
+#include "unwind/return_stub.h"
 
 /* Never freed, but used again. */
 struct entry {
 	struct cw_new_code code;
-	_Atomic bool is_used; /* stored last */
+	struct cw_address_range module; /* apart from the plan, which may be unmapped at any time */
+	_Atomic bool is_used;           /* stored last */
 	Elf64_Phdr headers[2];
 	struct entry *next;
 };
@@ -36,8 +37,13 @@ uint64_t cw_new_code_origin(uint64_t pc)
 {
 	const struct cw_new_code *code = cw_new_code_find(pc);
 
-	if (!code || !code->plan)
+	if (!code)
 		return pc;
+	/* A return address has had 1 taken off. */
+	if (cw_is_return_stub(pc) && (pc + 1) % CW_RETURN_STUB_BYTES == CW_RETURN_STUB_PUSH_AT)
+		return cw_true_return(pc) - 1;
+	if (!code->plan)
+		return code->origin;
 
 	const struct cw_plan_origin *origins = cw_plan_items(code->plan, code->plan->origins);
 	size_t low = 0, high = code->plan->origins.bytes / sizeof(*origins);
@@ -68,7 +74,6 @@ static int iterate(int (*visit)(struct dl_phdr_info *, size_t, void *), void *co
 	return result;
 }
 
-#if __GLIBC_PREREQ(2, 35)
 static __typeof__(_dl_find_object) *real_find_object;
 
 static int find_object(void *address, struct dl_find_object *found)
@@ -87,16 +92,13 @@ static int find_object(void *address, struct dl_find_object *found)
 	found->dlfo_eh_frame = (void *)code->eh_frame_hdr;
 	return 0;
 }
-#endif
 
 static uint64_t find_wrapper(const char *name, uint64_t real)
 {
-#if __GLIBC_PREREQ(2, 35)
 	if (!strcmp(name, "_dl_find_object")) {
 		real_find_object = (__typeof__(real_find_object))real;
 		return (uintptr_t)find_object;
 	}
-#endif
 	if (strcmp(name, "dl_iterate_phdr") != 0)
 		return 0;
 	real_iterate = (__typeof__(real_iterate))real;
@@ -141,6 +143,9 @@ bool cw_new_code_add(struct cw_new_code code)
 	if (!entry)
 		return false;
 	entry->code = code;
+	entry->module = code.plan ? (struct cw_address_range){ code.bias + code.plan->module_start,
+		                                               code.bias + code.plan->module_end }
+	                          : (struct cw_address_range){ 0 };
 	entry->headers[0] = (Elf64_Phdr){ PT_LOAD, PF_R | PF_X, .p_memsz = code.end - code.start };
 	entry->headers[1] =
 		(Elf64_Phdr){ PT_GNU_EH_FRAME, PF_R, .p_vaddr = code.eh_frame_hdr - code.start,
@@ -149,17 +154,28 @@ bool cw_new_code_add(struct cw_new_code code)
 	return true;
 }
 
+static struct entry *entry_of_module(uint64_t address)
+{
+	for (struct entry *entry = entries; entry; entry = entry->next)
+		if (entry->is_used && address >= entry->module.start && address < entry->module.end)
+			return entry;
+	return NULL;
+}
+
+const struct cw_new_code *cw_new_code_of_module(uint64_t address)
+{
+	const struct entry *entry = entry_of_module(address);
+
+	return entry ? &entry->code : NULL;
+}
+
 bool cw_new_code_remove(uint64_t address, struct cw_new_code *code)
 {
-	for (struct entry *entry = entries; entry; entry = entry->next) {
-		const struct cw_plan *plan = entry->code.plan;
+	struct entry *entry = entry_of_module(address);
 
-		if (entry->is_used && plan && address >= entry->code.bias + plan->module_start &&
-		    address < entry->code.bias + plan->module_end) {
-			*code = entry->code;
-			entry->is_used = false;
-			return true;
-		}
-	}
-	return false;
+	if (!entry)
+		return false;
+	*code = entry->code;
+	entry->is_used = false;
+	return true;
 }

@@ -17,6 +17,7 @@ struct cw_new_code {
 	const struct cw_plan *plan;
 	const struct link_map *map;
 	uint64_t bias;
+	uint64_t origin; /* without a plan: the address that all of it stands for */
 };
 
 /* Not for two threads at once. False if there is no memory. */
@@ -26,6 +27,7 @@ bool cw_new_code_remove(uint64_t address, struct cw_new_code *code);
 
 /* These are signal-safe. NULL if the address is not in new code. */
 const struct cw_new_code *cw_new_code_find(uint64_t pc);
+const struct cw_new_code *cw_new_code_of_module(uint64_t address);
 struct cw_eh_frame cw_new_code_tables(const struct cw_new_code *code);
 /* The address of a module that an address in new code stands for; any other is returned as it is.
  */

@@ -21,7 +21,7 @@ struct cw_source {
 	void (*module_gone)(struct cw_address_range code);
 };
 
-#define CW_NR_SOURCES 10u
+#define CW_NR_SOURCES 11u
 
 /* NULL for one that this build of the runtime lacks. */
 extern const struct cw_source *const cw_sources[CW_NR_SOURCES];

@@ -43,7 +43,8 @@ struct cw_thread {
 	struct cw_stream samples;
 	/* The second serves the program's signal handlers when they interrupt the first. */
 	struct cw_lane lanes[2];
-	struct cw_lane calls; /* traced Python calls */
+	struct cw_lane calls;                /* traced Python calls */
+	struct cw_function_calls *functions; /* traced native calls, once there are any */
 	struct cw_walker walker;
 	struct cw_call_stacks *call_stacks;
 	union {

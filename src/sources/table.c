@@ -6,6 +6,7 @@
 #include "sources/causal/causal.h"
 #include "sources/coverage/coverage.h"
 #include "sources/events/events.h"
+#include "sources/functions/functions.h"
 #include "sources/kokkos/old_versions.h"
 #include "sources/mpi/mpi_source.h"
 #include "sources/opencl/loader/plain.h"
@@ -16,10 +17,11 @@
 const struct cw_source *const cw_sources[CW_NR_SOURCES] = {
 	&cw_sampler_source, &cw_python_source, &cw_events_source,        &cw_old_kokkos_source,
 	&cw_openmp_source,  &cw_mpi_source,    &cw_opencl_loader_source, &cw_counters_source,
-	&cw_patcher_source, &cw_causal_source,
+	&cw_patcher_source, &cw_causal_source, &cw_functions_source,
 };
 
 const struct cw_plan_client *const cw_plan_clients[CW_NR_PLAN_KINDS] = {
 	[CW_PLAN_NONE] = NULL,
+	[CW_PLAN_FUNCTIONS] = &cw_functions_client,
 	[CW_PLAN_COVERAGE] = &cw_coverage_client,
 };

@@ -4,6 +4,7 @@
 
 #include "unwind/guess.h"
 #include "unwind/probe.h"
+#include "unwind/return_stub.h"
 #include "unwind/rule.h"
 #include "unwind/step.h"
 
@@ -120,7 +121,7 @@ static bool read_memory(struct cw_memory *memory, uint64_t address, uint64_t *wo
 static enum cw_unwind_result arrive(struct position *at, uint64_t return_address)
 {
 	/* Less 1 is inside the call, which may be its function's last instruction. */
-	at->pc = return_address - 1;
+	at->pc = cw_true_return(return_address) - 1;
 	if (cw_likely(return_address > 2 * (uint64_t)CW_PAGE_BYTES))
 		return CW_UNWIND_CALLER;
 	return return_address ? CW_UNWIND_FAILED : CW_UNWIND_ROOT;
@@ -170,10 +171,15 @@ static enum cw_unwind_result leave_generally(struct walk *walk, struct position 
 		if (cw_unwind_step(&row, registers, &walk->memory) != CW_UNWIND_CALLER)
 			return CW_UNWIND_FAILED;
 		walk->trailing_is_exact = row.is_signal_frame;
+		if (!row.is_signal_frame)
+			registers->value[CW_REG_PC] = cw_true_return(registers->value[CW_REG_PC]);
 	}
 	at->sp = registers->value[CW_REG_SP];
 	at->fp = registers->value[CW_REG_FP];
-	return arrive(at, registers->value[CW_REG_PC] + walk->trailing_is_exact);
+	at->pc = registers->value[CW_REG_PC];
+	return walk->trailing_is_exact && cw_is_return_stub(at->pc)
+	               ? CW_UNWIND_CALLER
+	               : arrive(at, at->pc + walk->trailing_is_exact);
 }
 
 static enum cw_unwind_result leave_by_guess(struct walk *walk, struct position *at, size_t depth)
@@ -234,7 +240,8 @@ static bool root_still_holds(struct walk *walk, uint64_t sp)
 	    root[0].sp > walk->walker->stack_high)
 		return false;
 	for (size_t i = 0; i < CW_STACK_ROOT_FRAMES; i++)
-		if (!read_word(walk, root[i].sp - 8, &word) || word != root[i].pc + 1)
+		if (!read_word(walk, root[i].sp - 8, &word) ||
+		    cw_true_return(word) != root[i].pc + 1)
 			return false;
 	return true;
 }

@@ -1,0 +1,7 @@
+/* The libraries that a program starts with. */
+#pragma once
+
+#include "base/vec.h"
+
+/* Their paths, as the program's own loader finds them. None of the program's code is run. */
+cw_text_vec cw_libraries_of(const char *program);

@@ -1,0 +1,13 @@
+/*
+ * Stands in front of the functions that leave calls without returning, so that those end on time,
+ * and of the one behind backtrace(), which is not shown the return stubs.
+ */
+#pragma once
+
+#include <link.h>
+
+#include "format/records.h"
+
+void cw_escapes_setup(void);
+void cw_escapes_watch(const struct link_map *map);
+void cw_escapes_forget(struct cw_address_range code);

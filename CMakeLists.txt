@@ -29,6 +29,7 @@ add_subdirectory(src)
 if(TARGET causeway-python)
   add_subdirectory(python python-extension)
 endif()
+add_subdirectory(compat)
 
 # Last, since it works on what the rest has installed.
 add_subdirectory(packaging)

@@ -27,3 +27,16 @@ install(CODE "
 function(causeway_install_python package)
   install(CODE "file(INSTALL ${ARGN} DESTINATION \"\${CMAKE_INSTALL_PREFIX}/\${PYTHON_FOLDER}/${package}\")")
 endfunction()
+
+# Copies a package's sources from that folder into build/python, and installs them.
+function(causeway_python_package package folder)
+  set(built ${CMAKE_BINARY_DIR}/python/${package})
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.py ${folder}/*.pyi ${folder}/py.typed)
+  foreach(file ${files})
+    add_custom_command(OUTPUT ${built}/${file} DEPENDS ${folder}/${file}
+      COMMAND ${CMAKE_COMMAND} -E copy ${folder}/${file} ${built}/${file})
+  endforeach()
+  list(TRANSFORM files PREPEND ${built}/)
+  add_custom_target(python-package-${package} ALL DEPENDS ${files})
+  causeway_install_python(${package} ${files})
+endfunction()

@@ -1,13 +1,6 @@
 # The package, in build/python and installed. Its extension only leads to the tracer.
 set(package ${CMAKE_BINARY_DIR}/python/causeway)
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/causeway
-     causeway/*.py causeway/*.pyi causeway/py.typed)
-foreach(file ${files})
-  add_custom_command(OUTPUT ${package}/${file} DEPENDS causeway/${file}
-    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/causeway/${file} ${package}/${file})
-endforeach()
-list(TRANSFORM files PREPEND ${package}/)
-add_custom_target(python-package ALL DEPENDS ${files})
+causeway_python_package(causeway ${CMAKE_CURRENT_SOURCE_DIR}/causeway)
 
 add_library(python-extension MODULE native.c)
 target_link_libraries(python-extension PRIVATE causeway-python)
@@ -15,7 +8,7 @@ set_target_properties(python-extension PROPERTIES
   PREFIX "" OUTPUT_NAME _native.abi3 LIBRARY_OUTPUT_DIRECTORY ${package}
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${CAUSEWAY_EXTENSION_RPATH}")
 
-causeway_install_python(causeway ${files} $<TARGET_FILE:python-extension>)
+causeway_install_python(causeway $<TARGET_FILE:python-extension>)
 
 # What causeway.load() runs.
 add_executable(causeway-columns columns.c)

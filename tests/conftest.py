@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "old_tools")
 
+from old_tools import USER_LIBRARY, Tools  # noqa: E402
 from support import BUILD, NOBODY, ROOT, Causeway, compile_program  # noqa: E402
 
 
@@ -77,3 +78,13 @@ def source(request, has_perf):
     if request.param == "perf" and not has_perf:
         pytest.skip("perf events are not allowed here")
     return request.param
+
+
+@pytest.fixture
+def tools(causeway):
+    return Tools(causeway)
+
+
+@pytest.fixture
+def user_api(program):
+    return program("user_api.c", *USER_LIBRARY)

@@ -44,7 +44,8 @@ class _Block:
         self.stop()
 
     def __call__(self, function: Function) -> Function:
-        return decorate(self, function, spans_suspensions=False)
+        with NoProfile():
+            return decorate(self, function, spans_suspensions=False)
 
     def runcall(
         self, function: Callable[..., Result], /, *arguments: Any, **keywords: Any

@@ -25,15 +25,15 @@ session = _Session()
 _native.attach()
 
 
-def _ask_for_recorder(arguments: list[str]) -> bytes:
+def ask_for_recorder(program: str, words: list[str]) -> bytes:
     """Returns the variables by which it is found. It has said why if there are none."""
     reading, writing = os.pipe()
     with open(reading, "rb") as pipe:
         try:
             actions = [(os.POSIX_SPAWN_DUP2, writing, 1)]
-            pid = os.posix_spawn(COMMAND, [COMMAND, *arguments], os.environ, file_actions=actions)
+            pid = os.posix_spawn(program, words, os.environ, file_actions=actions)
         except OSError as error:
-            raise RuntimeError(f"cannot run {COMMAND}: {error.strerror}") from None
+            raise RuntimeError(f"cannot run {program}: {error.strerror}") from None
         finally:
             os.close(writing)
         variables = pipe.read()
@@ -44,8 +44,7 @@ def _ask_for_recorder(arguments: list[str]) -> bytes:
     return variables
 
 
-def _start_recorder(command: Sequence[str], options: Sequence[str]) -> None:
-    variables = _ask_for_recorder(["run", "--for-script", *options, "--", *command])
+def join_recorder(variables: bytes) -> None:
     # Not in os.environ, which stays as the script knows it.
     for variable in variables.split(b"\0")[:-1]:
         name, value = variable.split(b"=", 1)
@@ -53,6 +52,10 @@ def _start_recorder(command: Sequence[str], options: Sequence[str]) -> None:
         session.variables += (name,)
     if not variables or not _native.load_runtime(os.fsencode(RUNTIME)):
         raise RuntimeError("the recorder could not be started")
+
+
+def own_command() -> list[str]:
+    return sys.argv if sys.argv and sys.argv[0][:1] not in ("", "-") else ["python"]
 
 
 def note_rank() -> None:
@@ -80,8 +83,8 @@ def initialize(
         if not _native.attach():
             words = [command] if isinstance(command, str) else command
             place = [] if output is None else ["--output", os.fspath(output)]
-            own = sys.argv if sys.argv and sys.argv[0][:1] not in ("", "-") else ["python"]
-            _start_recorder(words or own, [*place, *options])
+            run = [COMMAND, "run", "--for-script", *place, *options]
+            join_recorder(ask_for_recorder(COMMAND, [*run, "--", *(words or own_command())]))
         session.has_begun = True
     atexit.register(note_rank)
     note_rank()

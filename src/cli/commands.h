@@ -40,3 +40,5 @@ void cw_help_options(FILE *out);
 
 /* Prints the message, and returns CW_EXIT_USAGE. */
 int cw_exit_with(const struct cw_error *error);
+/* A closed standard descriptor must not become one of our files. It is closed again at exec. */
+void cw_occupy_standard_descriptors(void);

@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -92,24 +91,6 @@ const struct cw_command cw_commands[] = {
 	{ 0 },
 };
 
-int cw_exit_with(const struct cw_error *error)
-{
-	cw_say("%s", error->message);
-	return CW_EXIT_USAGE;
-}
-
-/* A closed standard descriptor must not become one of our files. It is closed again at exec. */
-static void occupy_standard_descriptors(void)
-{
-	int fd;
-
-	do
-		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	while (fd >= 0 && fd <= STDERR_FILENO);
-	if (fd >= 0)
-		close(fd);
-}
-
 static const struct cw_command *find_command(const char *name)
 {
 	for (const struct cw_command *command = cw_commands; command->name; command++)
@@ -177,7 +158,7 @@ static int run_command(const struct cw_command *command, const char *name, char 
 
 int main(int argc, char **argv)
 {
-	occupy_standard_descriptors();
+	cw_occupy_standard_descriptors();
 	if (argc && !strcmp(cw_text_basename(argv[0]), CW_RPT_NAME))
 		return argc < 2 ? show_help("timeline")
 		                : run_command(find_command("timeline"), CW_RPT_NAME, argv + 1);

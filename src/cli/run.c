@@ -201,7 +201,9 @@ int cw_command_run(struct cw_settings *settings, const struct cw_arguments *argu
 	}
 	/* The summary is not worth the program's status. */
 	cw_out_of_memory_status = result.status;
-	if (should_read(settings, result.recording))
+	if (settings->after_run)
+		settings->after_run(result.recording);
+	else if (should_read(settings, result.recording))
 		cw_run_read_recording(settings, result.recording);
 	if (result.fatal_signal)
 		cw_hydra_die_of(result.fatal_signal);

@@ -64,6 +64,7 @@ struct cw_settings {
 	struct cw_diff_settings diff;
 	struct cw_sql_settings sql;
 	void (*echo_record)(struct cw_slice line); /* set by a command, not by an option */
+	void (*after_run)(const char *recording);  /* likewise; takes the place of the summary */
 
 	uint32_t format; /* 0: by the file's name */
 	const char *export_path;

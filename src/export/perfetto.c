@@ -129,14 +129,13 @@ static void describe_track(struct cw_perfetto *file, uint32_t id, uint32_t lane)
 	free(label);
 }
 
-static void write_tables(struct cw_perfetto *file)
+static void write_tables(struct cw_perfetto *file, cw_category_namer *category_name)
 {
 	const struct cw_trace *trace = file->trace;
 	struct cw_map devices = { 0 };
 
 	for (unsigned category = 0; category < CW_NR_CATEGORIES; category++)
-		cw_perfetto_intern(file, TABLE_CATEGORIES, category + 1,
-		                   cw_category_name(category));
+		cw_perfetto_intern(file, TABLE_CATEGORIES, category + 1, category_name(category));
 	for (unsigned kind = 0; kind < CW_NR_POINT_KINDS; kind++)
 		cw_perfetto_intern(file, TABLE_CATEGORIES, CW_NR_CATEGORIES + kind + 1,
 		                   cw_point_kind_name(kind));
@@ -306,14 +305,15 @@ static void write_points(struct cw_sink *sink, struct cw_point *points, size_t c
 	}
 }
 
-int cw_export_perfetto(const struct cw_selection *selection, FILE *out, struct cw_error *error)
+int cw_export_perfetto_as(const struct cw_selection *selection, cw_category_namer *category_name,
+                          FILE *out, struct cw_error *error)
 {
 	struct cw_perfetto file = { selection, selection->trace, out };
 	struct span_writer spans = { { CW_TIMELINE_MAX_DEPTH, begin_span, end_span }, &file };
 	struct moment_writer moments = { { .counters = write_counters, .points = write_points },
 		                         &file };
 
-	write_tables(&file);
+	write_tables(&file, category_name);
 
 	int result = cw_arrows_find(&spans.arrows, selection, error);
 
@@ -325,4 +325,9 @@ int cw_export_perfetto(const struct cw_selection *selection, FILE *out, struct c
 	fwrite(file.bytes.items, 1, file.bytes.count, out);
 	cw_vec_free(&file.bytes);
 	return result;
+}
+
+int cw_export_perfetto(const struct cw_selection *selection, FILE *out, struct cw_error *error)
+{
+	return cw_export_perfetto_as(selection, cw_category_name, out, error);
 }

@@ -11,6 +11,7 @@ enum cw_python_label_part {
 	CW_PYTHON_LABEL_LINE = 2,
 	CW_PYTHON_LABEL_FILE = 4,
 	CW_PYTHON_LABEL_PATH = 8,
+	CW_PYTHON_LABEL_BARE = 16, /* no class or outer function; for the rocprofsys package */
 };
 
 enum cw_python_pattern_list {

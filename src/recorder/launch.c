@@ -135,8 +135,10 @@ static void supervise(struct launch *launch)
 	struct pollfd sources[] = { { launch->relay.signal_fd, POLLIN, 0 },
 		                    { launch->recorder.fd, POLLIN, 0 } };
 	/* Hydra kills us as soon as its connection closes, which would lose the exit status. */
-	int keep[] = { STDERR_FILENO, launch->relay.signal_fd, launch->relay.witness_fd,
-		       launch->recorder.fd, cw_hydra_connection() };
+	int keep[] = {
+		STDERR_FILENO,       launch->relay.signal_fd, launch->relay.witness_fd,
+		launch->recorder.fd, cw_hydra_connection(),   launch->session.options->kept_fd ?: -1
+	};
 
 	cw_file_close_all_but(keep, CW_COUNT(keep));
 	while (!launch->has_ended || sources[1].fd >= 0) {

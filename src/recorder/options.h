@@ -27,6 +27,7 @@ struct cw_run_options {
 	struct cw_function_options functions;
 	struct cw_function_selection *function_selection; /* if anything is to be patched */
 	bool is_for_script;                               /* our parent is the program */
+	int kept_fd; /* stays open in the launcher, unless it is 0 */
 	const char *python_label;
 	cw_text_vec python_patterns[CW_NR_PYTHON_PATTERN_LISTS];
 };

@@ -107,7 +107,7 @@ int cw_launch_for_script(const struct cw_run_options *options, struct cw_run_res
 	if (recorder.pid > 0)
 		hand_over_variables(&session, runtime);
 	free(runtime);
-	cw_file_close_all_but((int[]){ STDERR_FILENO, recorder.fd }, 2);
+	cw_file_close_all_but((int[]){ STDERR_FILENO, recorder.fd, options->kept_fd ?: -1 }, 3);
 	supervise(&session, recorder.fd, script.start_time);
 	*result = (struct cw_run_result){ .recording = output.folder };
 	return 0;

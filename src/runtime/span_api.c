@@ -1,5 +1,6 @@
 #include "runtime/values.h"
 
+#include "runtime/annotations.h"
 #include "runtime/call_stacks.h"
 #include "runtime/events.h"
 #include "runtime/modules.h"
@@ -208,7 +209,19 @@ static void set_rank(int32_t rank)
 		cw_define(CW_DRAFT(CW_RECORD_RANK, record));
 }
 
+static void annotate(const struct cw_annotation *list, size_t count)
+{
+	struct cw_encoded_annotations encoded;
+	struct {
+		struct cw_record head;
+	} record = { 0 };
+
+	cw_annotations_encode(&encoded, list, count);
+	add_to_innermost(CW_DRAFT_WITH(CW_RECORD_ANNOTATE, record, encoded.bytes, encoded.size));
+	cw_annotations_discard(&encoded);
+}
+
 const struct cw_span_api cw_span_api = {
-	cw_values_name, site_name, keys,      enter, cw_values_leave,
-	note,           range,     correlate, fact,  set_rank,
+	cw_values_name, site_name, keys, enter,    cw_values_leave, note,
+	range,          correlate, fact, set_rank, annotate,
 };

@@ -7,6 +7,8 @@
 
 #include "format/vocabulary.h"
 
+struct cw_annotation;
+
 /* Numbers with names. Consumers see them as ordinary integer annotations. */
 struct cw_values {
 	uint32_t keys; /* from keys() */
@@ -48,6 +50,8 @@ struct cw_span_api {
 	 * trace. */
 	void (*fact)(const char *key, const char *text);
 	void (*set_rank)(int32_t rank);
+	/* Adds to those of the innermost open span. */
+	void (*annotate)(const struct cw_annotation *list, size_t count);
 };
 
 /* Weak, so that a plug-in also loads in a process that lacks the runtime. */

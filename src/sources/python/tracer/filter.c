@@ -125,16 +125,21 @@ static enum cw_verdict judge(const char *function, const char *module)
 	return judge_module(module);
 }
 
-/* The program's own folder may be called causeway too. */
+/* The program's own folder may have one of our packages' names too. */
 static bool is_in_our_package(const char *file)
 {
-	static const char folder[] = "/causeway/", extension[] = "_native.abi3.so";
+	static const char *const folders[] = { "/causeway/", "/rocprofsys/", "/omnitrace/" };
+	static const char extension[] = "../causeway/_native.abi3.so";
 	const char *slash = strrchr(file, '/');
 	size_t length = slash ? (size_t)(slash + 1 - file) : 0;
 	char path[CW_PYTHON_MAX_TEXT_BYTES + sizeof(extension)];
+	bool has_our_name = false;
 
-	if (length < strlen(folder) || length > CW_PYTHON_MAX_TEXT_BYTES ||
-	    strncmp(file + length - strlen(folder), folder, strlen(folder)) != 0)
+	for (size_t i = 0; i < CW_COUNT(folders); i++)
+		has_our_name |=
+			length >= strlen(folders[i]) && !strncmp(file + length - strlen(folders[i]),
+		                                                 folders[i], strlen(folders[i]));
+	if (!has_our_name || length > CW_PYTHON_MAX_TEXT_BYTES)
 		return false;
 	stpcpy(mempcpy(path, file, length), extension);
 	return !access(path, F_OK);

@@ -96,10 +96,11 @@ uint32_t cw_label(PyObject *code, const struct cw_code *known, const void *frame
 	uint32_t parts = cw_tracer.options.label;
 	bool has_file = parts & (CW_PYTHON_LABEL_FILE | CW_PYTHON_LABEL_PATH);
 	const char *slash = parts & CW_PYTHON_LABEL_PATH ? NULL : strrchr(known->file, '/');
+	const char *dot = parts & CW_PYTHON_LABEL_BARE ? strrchr(known->qualified_name, '.') : NULL;
 	struct label label;
 
 	label.length = 0;
-	append(&label, "%s%s", has_file ? "[" : "", known->qualified_name);
+	append(&label, "%s%s", has_file ? "[" : "", dot ? dot + 1 : known->qualified_name);
 	if (frame)
 		append_arguments(&label, code, known, frame);
 	if (has_file)

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "sources/python/tracer/c_calls.h"
 #include "sources/python/tracer/calls.h"
 
 #define MAX_ANNOTATIONS 32
@@ -110,6 +111,35 @@ static PyObject *learn_names(PyObject *module, PyObject *arguments)
 static PyObject *profile(PyObject *module, PyObject *opens)
 {
 	return PyLong_FromUnsignedLong(cw_tracer_profile(opens == Py_True));
+}
+
+/* For a script that gives sys.setprofile() a function of ours. */
+static PyObject *profile_function(PyObject *module, PyObject *arguments)
+{
+	PyObject *frame, *argument;
+	const char *event;
+
+	if (!PyArg_ParseTuple(arguments, "OsO", &frame, &event, &argument))
+		return NULL;
+
+	CW_OWNED *code = PyObject_GetAttrString(frame, "f_code");
+
+	if (!code)
+		return NULL;
+	/* Our own hook has told of the calls that are wanted anyway. */
+	if (!cw_tracer.api || !cw_tracer.layout || Py_TYPE(code) != &PyCode_Type ||
+	    !cw_code_setup() || cw_calls_are_wanted())
+		return none();
+	cw_calls.nr_profiles++;
+	if (!strcmp(event, "call"))
+		cw_call_enter_slowly(code, NULL);
+	else if (!strcmp(event, "return"))
+		cw_call_leave_slowly(code);
+	else if (cw_tracer.options.c_calls)
+		(strcmp(event, "c_call") ? cw_c_call_leave : cw_c_call_enter)(argument);
+	cw_calls.nr_profiles--;
+	cw_calls.wanted_version = 0;
+	return none();
 }
 
 static PyObject *pause_calls(PyObject *module, PyObject *pauses)
@@ -226,6 +256,7 @@ PyObject *cw_python_module(void)
 		{ "patterns", patterns, METH_VARARGS },
 		{ "learn_names", learn_names, METH_VARARGS },
 		{ "profile", profile, METH_O },
+		{ "profile_function", profile_function, METH_VARARGS },
 		{ "pause_calls", pause_calls, METH_O },
 		{ "set_paused", set_paused, METH_O },
 		{ "set_thread_paused", set_thread_paused, METH_O },

@@ -1,0 +1,3 @@
+from rocprofsys._command import main
+
+main()

@@ -1,0 +1,2 @@
+/* For sources that were written for Omnitrace. All is declared in one place. */
+#include "user.h"

@@ -78,6 +78,7 @@ def command_and_verdicts(python, module, folder):
 def test_module(causeway, workshop, python, module, flags, monkeypatch):
     monkeypatch.setattr("support.TIMEOUT_S", PATIENCE_S)
     command, status, expected = command_and_verdicts(python, module, workshop)
+    assert any(line.startswith("Ran ") for line in expected)
     result = causeway.run(*command, flags=["-q", *flags], status=status)
     assert verdicts(result.stdout) == expected
     report = causeway.report()

@@ -78,8 +78,10 @@ def slices(causeway):
 
 
 def marked_lines(path):
-    """The number of each line that ends in `# line: NAME`."""
+    """The number of each line that ends in `# line: NAME`, or C's comment to that effect."""
     lines = enumerate(Path(path).read_text().splitlines(), start=1)
     return {
-        found[1]: number for number, text in lines if (found := re.search(r"# line: (\w+)$", text))
+        found[1]: number
+        for number, text in lines
+        if (found := re.search(r"[#*] line: (\w+)( \*/)?$", text))
     }

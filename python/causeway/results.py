@@ -139,6 +139,11 @@ class Finding:
     title: str
     evidence: str
     at_stake_ns: int
+    rule: str
+    function: str
+    file: str
+    line: int
+    advice: str
 
 
 @dataclass(frozen=True)

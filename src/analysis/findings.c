@@ -3,6 +3,7 @@
 #include "analysis/mpi_events.h"
 
 #define BRIEF_COLUMNS 60u
+#define MAX_QUICK_SPANS 3000000u
 /* Samples and the scheduler blur anything shorter. A GPU's own times are exact. */
 #define MIN_HOST_NS (20 * CW_NS_PER_MS)
 #define MIN_NS (100 * CW_NS_PER_US)
@@ -71,6 +72,19 @@ void cw_place_at_span(const struct cw_inquiry *inquiry, struct cw_finding *findi
 	finding->function = name->text;
 	finding->file = name->file ? name->file : "";
 	finding->line = name->line;
+
+	/* torch.profiler's "train.py(12): step" */
+	const char *number =
+		name->category == CW_CATEGORY_PYTHON ? strstr(name->text, ".py(") : NULL;
+	const char *end = number ? strstr(number, "): ") : NULL;
+
+	if (!end)
+		return;
+	number += strlen(".py");
+	finding->file = cw_trace_text(inquiry->selection->trace,
+	                              cw_cursor_of(name->text, (size_t)(number - name->text)));
+	finding->line = (uint32_t)strtoul(number + 1, NULL, 10);
+	finding->function = end + strlen("): ");
 }
 
 struct cw_heaviest cw_place_at_stacks(struct cw_inquiry *inquiry, struct cw_finding *finding,
@@ -169,9 +183,7 @@ static void apply_rules(struct cw_inquiry *inquiry)
 	cw_find_on_gpus(inquiry);
 	cw_find_hot_spots(inquiry);
 	cw_thread_time_free(&inquiry->threads);
-	cw_vec_sort(inquiry->findings, compare_findings);
-	while (inquiry->findings->count > CW_MAX_FINDINGS)
-		free_finding(&inquiry->findings->items[--inquiry->findings->count]);
+	
 }
 
 /* Works out what the caller did not have, and applies the rules. */
@@ -227,12 +239,29 @@ int cw_findings_compute(cw_findings *findings, const struct cw_profile *profile,
 
 	*findings = (cw_findings){ 0 };
 
-	int result = inquire(&inquiry, error);
+	int result = 0;
+
+if (selection->trace->experiments.list.count)
+cw_find_in_experiments(&inquiry);
+else
+result = inquire(&inquiry, error);
+cw_vec_sort(findings, compare_findings);
+while (findings->count > CW_MAX_FINDINGS || (findings->count && !cw_vec_last(findings)->at_stake_ns))
+free_finding(&findings->items[--findings->count]);
 
 	cw_callers_free(&inquiry.callers);
 	cw_vec_free(&ranks);
 	free(traits);
 	return result;
+}
+
+bool cw_findings_are_slow(const struct cw_profile *profile)
+{
+	uint64_t nr_spans = 0;
+
+	cw_vec_each(span, &profile->whole.spans)
+		nr_spans += (*span)->durations.count;
+	return profile->selection->trace->devices.count > 1 && nr_spans > MAX_QUICK_SPANS;
 }
 
 void cw_findings_free(cw_findings *findings)

@@ -34,3 +34,5 @@ struct cw_known_results {
 int cw_findings_compute(cw_findings *findings, const struct cw_profile *profile,
                         const struct cw_known_results *known, struct cw_error *error);
 void cw_findings_free(cw_findings *findings);
+/* Whether they would take over a second or so: those on a GPU need all spans in order. */
+bool cw_findings_are_slow(const struct cw_profile *profile);

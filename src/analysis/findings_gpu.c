@@ -111,15 +111,16 @@ static void find_synchronisation(struct cw_inquiry *inquiry)
 	                              idle_time(inquiry, finding).text);
 	finding->advice = cw_strdup(
 		"Wait only where the CPU needs a result, and read results back every so many "
-	        "steps. "
+		"steps. "
 		"In PyTorch, .item(), .cpu(), printing a tensor and `if tensor:` all synchronise.");
 }
 
 static void find_tiny_kernels(struct cw_inquiry *inquiry)
 {
 	const struct cw_gap_total *total = &inquiry->gaps.causes[CW_GAP_TINY_KERNELS];
+	/* A GPU leaves a microsecond or so even between kernels that are queued already. */
 	struct cw_finding *finding =
-		total->count >= MIN_TINY_KERNELS
+		total->count >= MIN_TINY_KERNELS && 3 * total->ns > total->work_ns
 			? add_gaps(inquiry, CW_GAP_TINY_KERNELS, "tiny-kernels")
 			: NULL;
 
@@ -168,10 +169,26 @@ static char *place_at_host_work(struct cw_inquiry *inquiry, struct cw_finding *f
 	if (10 * region.value < total->ns) {
 		finding->function = finding->file = "";
 		finding->line = 0;
-		return cw_strdup(region.key ? " The CPU's time is spread over many places." : "");
+		return cw_strdup(region.key ? " No one region accounts for much of it." : "");
 	}
 	return cw_format(" The CPU spent %.0f%% of that in %s.", cw_share(region.value, total->ns),
 	                 cw_brief_span(inquiry, region.key).text);
+}
+
+static const char *advice_on_starvation(const struct cw_inquiry *inquiry)
+{
+	const struct cw_gap_total *total = &inquiry->gaps.causes[CW_GAP_HOST];
+	struct cw_map_slot call = cw_heaviest_entry(&total->names);
+	const char *name = inquiry->trace->names.items[call.key].text;
+
+	if (2 * total->longest_ns > total->ns)
+		return "Most of it is one pause. Start that work earlier, while the GPU is busy. "
+		       "If it is only set-up, look at a later part with --from or --region.";
+	if (3 * call.value > total->ns && (strstr(name, "lloc") || strstr(name, "Free")))
+		return "Allocate the GPU's memory once and reuse it, or take it from a pool with "
+		       "cudaMallocAsync or hipMallocAsync.";
+	return "Speed up that CPU code, move it to the GPU, or let other threads do it ahead of "
+	       "time.";
 }
 
 static void find_starvation(struct cw_inquiry *inquiry)
@@ -184,16 +201,12 @@ static void find_starvation(struct cw_inquiry *inquiry)
 		return;
 
 	char *host = place_at_host_work(inquiry, finding);
-	bool is_once = 2 * total->longest_ns > total->ns;
 
 	finding->title = cw_strdup("The GPU is starved: it sits idle while the host prepares work");
 	finding->evidence = cw_format("It had nothing to do for %s; the longest pause was %s.%s",
 	                              idle_time(inquiry, finding).text,
 	                              cw_text_duration(total->longest_ns).text, host);
-	finding->advice = cw_format(
-		"Speed up that CPU code, move it to the GPU, or let another thread do it ahead of "
-		"time.%s",
-		is_once ? " If the one long pause is start-up, leave it out with --from." : "");
+	finding->advice = cw_strdup(advice_on_starvation(inquiry));
 	free(host);
 }
 
@@ -212,6 +225,26 @@ static void find_unexplained_idling(struct cw_inquiry *inquiry)
 	finding->advice =
 		cw_strdup("This trace does not show what the CPU did meanwhile. Record the "
 	                  "program with `causeway run`, or trace its API calls too.");
+}
+
+/* It happens once, so it matters only to a run that has little else. */
+static void find_warm_up(struct cw_inquiry *inquiry)
+{
+	const struct cw_gap_total *total = &inquiry->gaps.causes[CW_GAP_WARM_UP];
+	struct cw_finding *finding = 5 * mean_ns(inquiry, total->ns) > inquiry->selection->wall_ns
+	                                     ? add_gaps(inquiry, CW_GAP_WARM_UP, "gpu-warm-up")
+	                                     : NULL;
+
+	if (!finding)
+		return;
+	finding->title =
+		cw_strdup("The GPU waits while kernels and libraries are set up for first use");
+	finding->evidence = cw_format("That kept it idle for %s. The slowest call was %s.",
+	                              idle_time(inquiry, finding).text,
+	                              commonest(inquiry, CW_GAP_WARM_UP).text);
+	finding->advice =
+		cw_strdup("This happens once in each process. To see the steady state, run "
+	                  "for longer, and look at a later part with --from or --region.");
 }
 
 static void find_straggler(struct cw_inquiry *inquiry)
@@ -258,4 +291,5 @@ void cw_find_on_gpus(struct cw_inquiry *inquiry)
 	find_tiny_kernels(inquiry);
 	find_starvation(inquiry);
 	find_unexplained_idling(inquiry);
+	find_warm_up(inquiry);
 }

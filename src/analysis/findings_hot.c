@@ -7,6 +7,9 @@
 /* Less will do for one that is this many times as heavy as the next. */
 #define STANDS_OUT_PERCENT 15
 #define STANDS_OUT_FACTOR 3
+/* Beside faults, it takes this many times their time to be worth a mention. */
+#define GIVES_WAY_FACTOR 4
+#define BUSY_PERCENT 80
 #define MIN_IMPORT_NS (200 * CW_NS_PER_MS)
 
 static bool is_hot(uint64_t weight, uint64_t next_weight, uint64_t total)
@@ -16,9 +19,11 @@ static bool is_hot(uint64_t weight, uint64_t next_weight, uint64_t total)
 	        weight >= STANDS_OUT_FACTOR * next_weight);
 }
 
-/* A system call counts for the function that made it. */
+/* A system call counts for the function that made it. Imports have a rule of their own. */
 static uint32_t leaf_function(const struct cw_inquiry *inquiry, uint32_t stack)
 {
+	if (inquiry->traits[stack] & CW_IN_IMPORT)
+		return 0;
 	if (inquiry->traits[stack] & CW_IN_KERNEL)
 		stack = inquiry->trace->stacks.items[stack].parent;
 	return stack ? cw_stack_function_id(inquiry->trace, stack) : 0;
@@ -78,7 +83,8 @@ static void add_hot_function(struct cw_inquiry *inquiry, struct cw_map_slot hot,
 
 	finding->function = function->name;
 	cw_place_at_frame(inquiry, finding, frame);
-	finding->title = cw_format("%s is a hot function: %.0f%% of the CPU's work",
+	finding->title = cw_format("%s%s is a hot function: %.0f%% of the CPU's work",
+	                           function->lacks_symbol ? "The code at " : "",
 	                           cw_brief(function->name).text, cw_share(hot.value, total));
 	finding->evidence =
 		cw_format("It ran for %s of %s, not counting the functions that it calls.%s",
@@ -102,14 +108,15 @@ static void find_hot_functions(struct cw_inquiry *inquiry, uint64_t faults_ns)
 	}
 	cw_map_remove(&weights, 0);
 
-	uint64_t work_ns = CW_MIN(threads->busy_ns, total * inquiry->trace->sampling.period_ns);
+	uint64_t work_ns = CW_MIN(cw_excess(threads->busy_ns, faults_ns),
+	                          total * inquiry->trace->sampling.period_ns);
 
 	for (uint64_t rest = total; weights.count;) {
 		struct cw_map_slot hot = cw_heaviest_entry(&weights);
 		uint64_t ns = cw_scaled(work_ns, hot.value, total);
 
 		cw_map_remove(&weights, hot.key);
-		if (hot.value < MIN_SAMPLES || ns < 2 * faults_ns ||
+		if (hot.value < MIN_SAMPLES || ns < GIVES_WAY_FACTOR * faults_ns ||
 		    !is_hot(hot.value, rest < total ? total : cw_heaviest_entry(&weights).value,
 		            total) ||
 		    !cw_matters(inquiry, ns, CW_MAX(threads->busy_ns, inquiry->claimed_ns)))
@@ -133,7 +140,11 @@ static void find_hot_kernel(struct cw_inquiry *inquiry, uint64_t faults_ns)
 			next_ns = (*span)->durations.total;
 		hot = hot ? hot : *span;
 	}
-	if (!hot || !inquiry->nr_gpus || !is_hot(hot->durations.total, next_ns, total_ns))
+	/* If the GPU is kept busy, only its kernels are left to look at. */
+	bool is_busy = !faults_ns && cw_share(total_ns, inquiry->gaps.span_ns) >= BUSY_PERCENT;
+
+	if (!hot || !inquiry->nr_gpus ||
+	    !(is_busy || is_hot(hot->durations.total, next_ns, total_ns)))
 		return;
 
 	/* Kernels that overlap share the time. */
@@ -141,21 +152,23 @@ static void find_hot_kernel(struct cw_inquiry *inquiry, uint64_t faults_ns)
 		cw_scaled(CW_MIN(total_ns, inquiry->gaps.span_ns), hot->durations.total, total_ns) /
 		inquiry->nr_gpus;
 
-	if (ns < 2 * faults_ns ||
+	if (ns < GIVES_WAY_FACTOR * faults_ns ||
 	    !cw_matters(inquiry, ns, inquiry->gaps.span_ns / inquiry->nr_gpus))
 		return;
 
 	struct cw_finding *finding = cw_add_finding(inquiry, "hot-kernel", ns);
 
 	cw_place_at_span(inquiry, finding, hot->name);
-	finding->title =
-		cw_format("%s is %.0f%% of the GPU's work", cw_brief_span(inquiry, hot->name).text,
-	                  cw_share(hot->durations.total, total_ns));
-	finding->evidence = cw_format("This kernel ran %s %s, for %s on average and %s in all.",
-	                              cw_text_count(hot->durations.count).text,
-	                              cw_text_plural(hot->durations.count, "time", "times"),
-	                              cw_text_duration(cw_distribution_mean(&hot->durations)).text,
-	                              cw_text_duration(hot->durations.total).text);
+	finding->title = cw_format("One kernel is %.0f%% of the GPU's work: %s",
+	                           cw_share(hot->durations.total, total_ns),
+	                           cw_brief_span(inquiry, hot->name).text);
+	finding->evidence = cw_format(
+		"It ran %s %s, for %s on average and %s in all.%s",
+		cw_text_count(hot->durations.count).text,
+		cw_text_plural(hot->durations.count, "time", "times"),
+		cw_text_duration(cw_distribution_mean(&hot->durations)).text,
+		cw_text_duration(hot->durations.total).text,
+		is_busy ? " The GPU is kept busy, so faster CPU code will not help." : "");
 	finding->advice = cw_strdup(cw_is_communication(&inquiry->trace->names.items[hot->name])
 	                                    ? "It exchanges data between GPUs, and includes "
 	                                      "waiting for the others. Overlap "
@@ -174,7 +187,7 @@ static void find_waiting(struct cw_inquiry *inquiry, uint64_t faults_ns)
 	uint64_t wall_ns = inquiry->selection->wall_ns;
 
 	if (inquiry->nr_gpus || 3 * sleep->elapsed_ns < wall_ns ||
-	    sleep->elapsed_ns < 2 * faults_ns)
+	    sleep->elapsed_ns < GIVES_WAY_FACTOR * faults_ns)
 		return;
 
 	struct cw_finding *finding =

@@ -18,6 +18,31 @@ static const struct cw_span_total *find_region(const struct cw_inquiry *inquiry)
 	return NULL;
 }
 
+static void describe(const struct cw_inquiry *inquiry, struct cw_finding *finding,
+                     const struct cw_span_total *region, uint64_t waited_ns, bool loads_itself)
+{
+	char each[96] = "", idle[96] = "";
+
+	if (region) {
+		loads_itself |= strstr(inquiry->trace->names.items[region->name].text,
+		                       "SingleProcess") != NULL;
+		snprintf(each, sizeof(each), ", %s for each",
+		         cw_text_duration(cw_distribution_mean(&region->durations)).text);
+	}
+	if (inquiry->nr_gpus)
+		snprintf(idle, sizeof(idle), " For %s of that the GPU had nothing to do.",
+		         cw_text_duration(finding->at_stake_ns).text);
+	finding->title = cw_strdup("Training waits for a slow data loader");
+	finding->evidence = cw_format(
+		"The loop waited %s for its batches%s.%s%s", cw_text_duration(waited_ns).text, each,
+		idle, loads_itself ? " It prepares them itself, between its steps." : "");
+	finding->advice = cw_format(
+		"%s, and set persistent_workers=True. Do the costly decoding or preprocessing "
+		"once, ahead of training, and keep the data on a local disk.",
+		loads_itself ? "Load in the background with DataLoader(num_workers=4) or more"
+			     : "Give the DataLoader more num_workers");
+}
+
 void cw_find_slow_loader(struct cw_inquiry *inquiry)
 {
 	const struct cw_span_total *region = find_region(inquiry);
@@ -40,31 +65,9 @@ void cw_find_slow_loader(struct cw_inquiry *inquiry)
 		inquiry->nr_gpus ? CW_MIN(ns, idle_ns / inquiry->nr_gpus) : ns, whole_ns);
 
 	if (finding) {
-		bool loads_itself = region ? strstr(inquiry->trace->names.items[region->name].text,
-		                                    "SingleProcess") != NULL
-		                           : run_ns > sleep_ns;
-		char *batches = region ? cw_format(" for %s batches, %s each",
-		                                   cw_text_count(region->durations.count).text,
-		                                   cw_text_duration(
-							   cw_distribution_mean(&region->durations))
-		                                           .text)
-		                       : cw_strdup(" for its batches");
-
 		cw_place_at_span(inquiry, finding, region ? region->name : 0);
 		cw_place_at_stacks(inquiry, finding, &stacks);
-		finding->title = cw_strdup("Training waits for a slow data loader");
-		finding->evidence = cw_format(
-			"The loop waited %s%s%s.%s", cw_text_duration(ns).text, batches,
-			inquiry->nr_gpus ? ", and the GPU had nothing to do meanwhile" : "",
-			loads_itself ? " It prepares them itself, between its steps." : "");
-		finding->advice = cw_format(
-			"%s, and set persistent_workers=True. Do the costly decoding or "
-		        "preprocessing "
-			"once, ahead of training, and keep the data on a local disk.",
-			loads_itself
-				? "Load in the background with DataLoader(num_workers=4) or more"
-				: "Give the DataLoader more num_workers");
-		free(batches);
+		describe(inquiry, finding, region, ns, run_ns > sleep_ns && 2 * run_ns > ns);
 	}
 	cw_map_free(&stacks);
 }

@@ -24,6 +24,8 @@ struct cw_inquiry {
 	uint64_t claimed_ns; /* by the findings so far */
 };
 
+/* The delays of experiments distort everything else, so then this is the only one. */
+void cw_find_in_experiments(struct cw_inquiry *inquiry);
 void cw_find_throttling(struct cw_inquiry *inquiry);
 void cw_find_slow_loader(struct cw_inquiry *inquiry);
 void cw_find_in_mpi(struct cw_inquiry *inquiry);

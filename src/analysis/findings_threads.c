@@ -107,7 +107,7 @@ void cw_add_serial_phase(struct cw_inquiry *inquiry, const struct cw_map *stacks
 	                                     cw_brief_frame(inquiry, place.frame).text)
 	                         : cw_strdup("");
 
-	finding->title = title_at("A serial phase leaves all cores but one idle", finding);
+	finding->title = title_at("Only one core works during a serial phase", finding);
 	finding->evidence =
 		cw_format("One thread works alone for %s, %s.%s On %u cores it would take %s.",
 	                  cw_text_duration(serial_ns).text, when, most, width,

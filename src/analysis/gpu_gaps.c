@@ -4,18 +4,21 @@
 
 #include "analysis/stragglers.h"
 #include "base/sort.h"
+#include "base/text.h"
 
 #define TINY_KERNEL_NS 50000u
-/* No launch takes longer, even through a framework. */
+/* No launch takes longer, but for one through PyTorch's operators. */
 #define LAUNCH_GAP_NS 100000u
+#define OPERATOR_GAP_NS 400000u
 /* A copy this short carries a few numbers. */
 #define SMALL_COPY_NS 10000u
+#define WARM_UP_NS 1000000u
 #define CLOCK_SLACK_NS 20000u
 
-enum name_role { OTHER, WORK, COPY, COPY_BACK, SYNCHRONISATION, BLOCKING_CALL };
+enum name_role { OTHER, WORK, COPY, COPY_BACK, SYNCHRONISATION, BLOCKING_CALL, OWN_CODE };
 
 struct item {
-	uint64_t start_ns; /* a copy's is its call's, if that holds the host up */
+	uint64_t start_ns;
 	uint32_t device, operation;
 };
 
@@ -25,13 +28,18 @@ struct sweep {
 	const struct cw_activity *activity;
 	const struct cw_host_samples *samples;
 	const struct cw_selection *selection;
+	uint64_t launch_gap_ns;
+	bool loads_lazily; /* a whole run of PyTorch, which loads libraries outside the GPU's calls
+	                    */
 	const uint8_t *roles;  /* by name */
 	const uint8_t *causes; /* by call: an enum cw_gap_cause plus 1, if it holds the host up */
 	cw_u32_vec next_calls; /* by thread: the first that has not been looked at */
 
 	const struct cw_operation *last; /* kernel */
 	uint64_t busy_until_ns, explained_until_ns;
-	uint64_t copied_ns; /* since the last kernel ended */
+	uint64_t span_ns;
+	struct cw_map kernels; /* the names of those that have run */
+	uint64_t copied_ns;    /* since the last kernel ended */
 	/* How far ahead of the GPU the host would be, had it not waited in that call. */
 	uint64_t lead_ns;
 	const struct cw_call *wait;
@@ -46,6 +54,11 @@ static enum name_role role_of(const struct cw_span_name *name)
 		return cw_is_synchronisation(name) ? SYNCHRONISATION
 		       : strstr(name->text, "Memcpy") && !strstr(name->text, "Async")
 		               ? BLOCKING_CALL
+		               : OTHER;
+	if (name->category == CW_CATEGORY_PYTHON)
+		return strstr(name->text, ".py(") && !cw_text_starts_with(name->text, "torch/") &&
+		                       !strstr(name->text, "/torch/")
+		               ? OWN_CODE
 		               : OTHER;
 	if (name->category != CW_CATEGORY_COPY)
 		return cw_category_is_gpu_work(name->category) ? WORK : OTHER;
@@ -90,9 +103,15 @@ static void add_samples(const struct sweep *sweep, struct cw_gap_total *total, u
 		           own.items[i].weight * sweep->activity->trace->sampling.period_ns);
 }
 
+/* The innermost Python function outside PyTorch, where the input has those; else the innermost. */
 static uint32_t region_of(const struct sweep *sweep, uint32_t path)
 {
-	return sweep->activity->paths.branches.items[path].node.label;
+	const struct cw_branch *branches = sweep->activity->paths.branches.items;
+
+	for (uint32_t id = path; id; id = branches[id].parent)
+		if (sweep->roles[branches[id].node.label] == OWN_CODE)
+			return branches[id].node.label;
+	return branches[path].node.label;
 }
 
 /* Without launch stacks, the samples that fell into such calls say who made them. */
@@ -194,6 +213,27 @@ static uint64_t charge_wait(struct sweep *sweep, uint64_t gap_ns)
 	return gap_ns - ns;
 }
 
+/* A kernel's first launch may have to load it, or to set a library up. Returns the longest call. */
+static const struct cw_call *find_warm_up(const struct sweep *sweep,
+                                          const struct cw_operation *kernel, uint64_t gap_ns)
+{
+	const struct cw_call *calls = sweep->activity->calls.items, *longest = NULL;
+	uint64_t calls_ns = 0, most_ns = 0;
+
+	if (gap_ns < WARM_UP_NS || cw_map_get(&sweep->kernels, kernel->name))
+		return NULL;
+	for (uint32_t id = kernel->call; id && calls[id].thread == calls[kernel->call].thread &&
+	                                 calls[id].end_ns > sweep->busy_until_ns;
+	     id--) {
+		uint64_t ns = sweep->causes[id] ? 0 : calls[id].end_ns - calls[id].start_ns;
+
+		calls_ns += ns;
+		longest = ns > most_ns ? &calls[id] : longest;
+		most_ns = CW_MAX(most_ns, ns);
+	}
+	return calls_ns > gap_ns / 10 || sweep->loads_lazily ? longest : NULL;
+}
+
 static void explain_gap(struct sweep *sweep, const struct cw_operation *kernel)
 {
 	const struct cw_activity *activity = sweep->activity;
@@ -206,11 +246,21 @@ static void explain_gap(struct sweep *sweep, const struct cw_operation *kernel)
 	if (kernel->call)
 		follow_calls(sweep, kernel->call);
 
+	const struct cw_call *warm_up = find_warm_up(sweep, kernel, gap_ns);
+
+	if (warm_up) {
+		struct cw_gap_total *total = charge(sweep, CW_GAP_WARM_UP, gap_ns, true);
+
+		add_weight(&total->names, warm_up->name, warm_up->end_ns - warm_up->start_ns);
+		blame_call(sweep, total, call, gap_ns);
+		return;
+	}
+
 	uint64_t ns = charge_wait(sweep, gap_ns);
 
 	if (!ns)
 		return;
-	if (gap_ns <= LAUNCH_GAP_NS && last_ns <= TINY_KERNEL_NS) {
+	if (gap_ns <= sweep->launch_gap_ns && last_ns <= TINY_KERNEL_NS) {
 		struct cw_gap_total *total = charge(sweep, CW_GAP_TINY_KERNELS, ns, true);
 
 		total->work_ns += last_ns;
@@ -243,9 +293,20 @@ static bool crosses_instances(const struct sweep *sweep, uint64_t from_ns, uint6
 
 static void add_kernel(struct sweep *sweep, const struct cw_operation *kernel)
 {
-	if (sweep->last && kernel->start_ns > sweep->busy_until_ns &&
-	    !crosses_instances(sweep, sweep->busy_until_ns, kernel->start_ns))
+	struct cw_interval *window = &sweep->gaps->window;
+	uint64_t from_ns = sweep->busy_until_ns;
+
+	if (!sweep->last || crosses_instances(sweep, from_ns, kernel->start_ns)) {
+		from_ns = CW_MAX(from_ns, cw_excess(kernel->start_ns, sweep->copied_ns));
+		if (!window->last || kernel->start_ns < window->first)
+			window->first = kernel->start_ns;
+		window->last = CW_MAX(window->last, kernel->end_ns);
+	} else if (kernel->start_ns > from_ns) {
 		explain_gap(sweep, kernel);
+	}
+	sweep->span_ns += cw_excess(kernel->end_ns, from_ns);
+	if (!cw_map_get(&sweep->kernels, kernel->name))
+		cw_map_put(&sweep->kernels, kernel->name, 1);
 	if (kernel->end_ns >= sweep->busy_until_ns) {
 		sweep->last = kernel;
 		sweep->busy_until_ns = kernel->end_ns;
@@ -254,23 +315,25 @@ static void add_kernel(struct sweep *sweep, const struct cw_operation *kernel)
 }
 
 /* It counts from where kernels and other copies leave off, until the next kernel starts. */
-static void add_copy(struct sweep *sweep, const struct item *item, uint64_t next_kernel_ns)
+static void add_copy(struct sweep *sweep, const struct cw_operation *copy, uint64_t next_kernel_ns)
 {
-	const struct cw_operation *copy = &sweep->activity->operations.items[item->operation];
 	const struct cw_call *call = &sweep->activity->calls.items[copy->call];
 	enum cw_gap_cause cause = cause_of_copy(sweep->activity, sweep->roles, copy);
 	uint64_t from_ns = CW_MAX(sweep->busy_until_ns, sweep->explained_until_ns);
-	uint64_t to_ns =
-		cause == CW_GAP_OTHER_COPY ? copy->end_ns : CW_MAX(copy->end_ns, call->end_ns);
+	struct cw_interval time = { copy->start_ns, copy->end_ns };
 
 	if (cause == CW_GAP_SYNCHRONISATION)
 		return;
-	to_ns = CW_MIN(to_ns, next_kernel_ns);
+	/* The call that holds the host up is part of it, unless that also set the device up. */
+	if (cause != CW_GAP_OTHER_COPY && copy->call && from_ns)
+		time = (struct cw_interval){ CW_MIN(time.first, call->start_ns),
+			                     CW_MAX(time.last, call->end_ns) };
+	time.last = CW_MIN(time.last, next_kernel_ns);
 
-	uint64_t ns = cw_excess(to_ns, CW_MAX(from_ns, item->start_ns));
+	uint64_t ns = cw_excess(time.last, CW_MAX(from_ns, time.first));
 	struct cw_gap_total *total = charge(sweep, cause, ns, ns);
 
-	sweep->explained_until_ns = CW_MAX(sweep->explained_until_ns, to_ns);
+	sweep->explained_until_ns = CW_MAX(sweep->explained_until_ns, time.last);
 	sweep->copied_ns += ns;
 	add_weight(&total->names, copy->name, ns);
 	if (ns)
@@ -285,7 +348,6 @@ static bool is_kernel(const struct sweep *sweep, const struct item *item)
 static void sweep_device(struct sweep sweep, const struct item *items, size_t count)
 {
 	struct cw_gpu_gaps *gaps = sweep.gaps;
-	uint64_t end_ns = 0;
 
 	for (size_t i = 0, next = 0; i < count; i++) {
 		const struct cw_operation *operation =
@@ -296,16 +358,14 @@ static void sweep_device(struct sweep sweep, const struct item *items, size_t co
 		if (next == i)
 			add_kernel(&sweep, operation);
 		else
-			add_copy(&sweep, &items[i],
+			add_copy(&sweep, operation,
 			         next < count ? items[next].start_ns : UINT64_MAX);
-		end_ns = CW_MAX(end_ns, operation->end_ns);
 	}
 	cw_vec_push(&gaps->idle.devices, (struct cw_device_idle){ items->device });
-	gaps->span_ns += CW_MIN(end_ns - items->start_ns, sweep.selection->wall_ns);
-	if (!gaps->window.last || items->start_ns < gaps->window.first)
-		gaps->window.first = items->start_ns;
-	gaps->window.last = CW_MAX(gaps->window.last, end_ns);
+	gaps->span_ns += CW_MIN(sweep.span_ns + sweep.copied_ns, sweep.selection->wall_ns);
+	gaps->window.last = CW_MAX(gaps->window.last, sweep.busy_until_ns);
 	cw_vec_free(&sweep.next_calls);
+	cw_map_free(&sweep.kernels);
 }
 
 static int compare_items(const void *left, const void *right)
@@ -314,14 +374,6 @@ static int compare_items(const void *left, const void *right)
 	int order = CW_ORDER(a->device, b->device);
 
 	return order ? order : CW_ORDER(a->start_ns, b->start_ns);
-}
-
-/* A process's first call also sets the device up, which is no part of the copy. */
-static uint64_t start_of_copy(const struct cw_operation *copy, const struct cw_call *call)
-{
-	uint64_t most_ns = LAUNCH_GAP_NS + 4 * (copy->end_ns - copy->start_ns);
-
-	return CW_MIN(copy->start_ns, CW_MAX(call->start_ns, cw_excess(copy->start_ns, most_ns)));
 }
 
 static void sweep_devices(struct sweep sweep)
@@ -344,12 +396,9 @@ static void sweep_devices(struct sweep sweep)
 		if (!cw_category_is_gpu_work(cw_operation_category(activity, operation)))
 			continue;
 		if (roles[operation->name] != WORK && operation->call &&
-		    cause_of_copy(activity, roles, operation) != CW_GAP_OTHER_COPY) {
+		    cause_of_copy(activity, roles, operation) != CW_GAP_OTHER_COPY)
 			causes[operation->call] =
 				(uint8_t)(cause_of_copy(activity, roles, operation) + 1);
-			item.start_ns =
-				start_of_copy(operation, &activity->calls.items[operation->call]);
-		}
 		cw_rows_push(&items, item);
 	}
 	cw_sort_stable(items.items, items.count, sizeof(struct item), compare_items);
@@ -364,9 +413,21 @@ static void sweep_devices(struct sweep sweep)
 	free(roles);
 }
 
+static bool uses_pytorch(const struct cw_trace *trace)
+{
+	cw_vec_each(module, &trace->modules)
+		if (cw_text_starts_with(cw_text_basename(module->path), "libtorch"))
+			return true;
+	cw_vec_each(name, &trace->names)
+		if (cw_text_starts_with(name->text, "aten::"))
+			return true;
+	return false;
+}
+
 int cw_gpu_gaps_compute(struct cw_gpu_gaps *gaps, const struct cw_selection *selection,
                         struct cw_error *error)
 {
+	bool is_pytorch = uses_pytorch(selection->trace);
 	struct cw_collectives collectives = { 0 };
 	struct cw_host_samples samples;
 	struct cw_activity activity;
@@ -377,7 +438,10 @@ int cw_gpu_gaps_compute(struct cw_gpu_gaps *gaps, const struct cw_selection *sel
 
 	if (!result) {
 		cw_host_samples_load(&samples, &activity);
-		sweep_devices((struct sweep){ gaps, &activity, &samples, selection });
+		sweep_devices((struct sweep){ gaps, &activity, &samples, selection,
+		                              is_pytorch ? OPERATOR_GAP_NS : LAUNCH_GAP_NS,
+		                              is_pytorch && !selection->is_partial &&
+		                                      !selection->trace->is_imported });
 		cw_collectives_match(&collectives, &activity);
 		cw_idle_add_collectives(&gaps->idle, &activity, &collectives);
 		cw_collectives_free(&collectives);

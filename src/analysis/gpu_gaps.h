@@ -10,6 +10,7 @@ enum cw_gap_cause {
 	CW_GAP_SYNCHRONISATION, /* the host's work that it could have done instead of waiting */
 	CW_GAP_TINY_KERNELS,
 	CW_GAP_HOST,
+	CW_GAP_WARM_UP,
 	CW_GAP_UNKNOWN, /* the input has no launch calls */
 	CW_NR_GAP_CAUSES,
 };
@@ -24,9 +25,10 @@ struct cw_gap_total {
 /* Times are summed over the devices. */
 struct cw_gpu_gaps {
 	struct cw_gap_total causes[CW_NR_GAP_CAUSES];
-	struct cw_idle idle;       /* only its devices' numbers, and its collectives */
-	uint64_t span_ns;          /* from each device's first operation to its last */
-	struct cw_interval window; /* from the first of all to the last */
+	struct cw_idle idle; /* only its devices' numbers, and its collectives */
+	uint64_t span_ns;    /* from each device's first kernel to its last, and the copies around
+	                        those */
+	struct cw_interval window; /* from the first kernel of all to the last */
 };
 
 /* Free it even after a failure. */

@@ -56,8 +56,9 @@ static void add_notes(struct cw_sink *sink, struct cw_point *points, size_t coun
 	struct caller_finder *finder = (struct caller_finder *)sink;
 
 	for (const struct cw_point *note = points; note < points + count; note++) {
+		bool is_mpis = finder->trace->names.items[note->name].category == CW_CATEGORY_MPI;
 		struct cw_mpi_delay *delay =
-			note->stack ? delay_before(finder->delays, note) : NULL;
+			note->stack && is_mpis ? delay_before(finder->delays, note) : NULL;
 
 		if (delay && delay->place.name == note->name &&
 		    (!delay->note_ns || note->ns < delay->note_ns) &&

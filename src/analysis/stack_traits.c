@@ -51,6 +51,7 @@ static const struct mark functions[] = {
 	{ "waitpid", CW_IN_JOIN },
 	{ "waitid", CW_IN_JOIN },
 	{ "sigsuspend", CW_IN_JOIN },
+	{ "blas_thread_server", CW_SPINS },
 	{ "find_and_load", CW_IN_IMPORT },
 };
 
@@ -141,9 +142,13 @@ uint32_t cw_own_frame(struct cw_callers *callers, uint32_t leaf)
 	leaf = cw_caller_stack(callers, leaf);
 	for (uint32_t stack = leaf; stack; stack = trace->stacks.items[stack].parent) {
 		const struct cw_location *location = cw_stack_location(trace, stack);
+		const struct cw_frame *frames = &trace->frames.items[location->first_frame];
 
+		/* A helper that was inlined from a header says less than the place of its call. */
 		for (uint32_t i = 0; i < location->nr_frames; i++)
-			if (is_own(trace, &trace->frames.items[location->first_frame + i]))
+			if (is_own(trace, &frames[i]) &&
+			    (frames[i].file == frames[location->nr_frames - 1].file ||
+			     !is_own(trace, &frames[location->nr_frames - 1])))
 				return location->first_frame + i;
 	}
 	return cw_caller_frame(callers, cw_python_caller_stack(trace, leaf));

@@ -13,7 +13,7 @@ enum cw_stack_trait {
 	CW_IN_JOIN = 1 << 6, /* waiting for a thread or a process to end */
 	/* These are of the leaf alone. */
 	CW_IN_KERNEL = 1 << 7,
-	CW_SPINS = 1 << 8,       /* in OpenMP's own code, which is mostly waiting */
+	CW_SPINS = 1 << 8,       /* in OpenMP's or OpenBLAS's pool, waiting for work */
 	CW_IS_NOT_CODE = 1 << 9, /* start-up, unsampled or blocked time */
 };
 

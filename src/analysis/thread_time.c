@@ -310,6 +310,21 @@ static uint64_t add_slices(struct gatherer *gatherer)
 	return CW_MAX(nr_ranks, 1);
 }
 
+/* An unfair lock lets its threads finish one by one, and the last would gain all of its wait. */
+static void raise_costs(struct gatherer *gatherer)
+{
+	struct cw_thread_time *time = gatherer->time;
+	uint64_t longest_ns = 0, run_ns = 0, nr_cores = gatherer->request->nr_cores;
+
+	cw_vec_each(thread, &gatherer->threads) {
+		longest_ns = CW_MAX(longest_ns, thread->sleep_ns[CW_SLEEP_FOR_LOCK]);
+		run_ns += thread->run_ns;
+	}
+	longest_ns = CW_MIN(longest_ns, cw_excess(time->busy_ns, nr_cores ? run_ns / nr_cores : 0));
+	time->sleeps[CW_SLEEP_FOR_LOCK].elapsed_ns =
+		CW_MAX(time->sleeps[CW_SLEEP_FOR_LOCK].elapsed_ns, longest_ns);
+}
+
 /* A thread that has next to nothing to do gains nothing by not waiting, however long it waits. */
 static void limit_costs(struct gatherer *gatherer)
 {
@@ -359,6 +374,7 @@ static void read_events(struct gatherer *gatherer)
 
 	uint64_t nr_ranks = add_slices(gatherer);
 
+	raise_costs(gatherer);
 	limit_costs(gatherer);
 	time->width /= (double)CW_MAX(time->parallel_ns, 1);
 	time->busy_ns /= nr_ranks;

@@ -1,5 +1,7 @@
 #include "export/findings_report.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 #include "export/text_parts.h"
 
@@ -9,6 +11,15 @@
 #define MAX_PLACE_COLUMNS 60u
 /* The time at stake and its share of the run stand in the margin. */
 #define MARGIN 15
+
+/* The last space that has room, unless it parts a number from its unit; or else the first. */
+static size_t break_before(const char *line, size_t room)
+{
+	for (size_t at = room; at; at--)
+		if (line[at] == ' ' && !isdigit((unsigned char)line[at - 1]))
+			return at;
+	return strcspn(line, " ");
+}
 
 /* Breaks it at spaces, and goes on under its start. Returns the number of lines. */
 static size_t print_wrapped(const struct cw_report *report, enum cw_style style, const char *label,
@@ -21,11 +32,8 @@ static size_t print_wrapped(const struct cw_report *report, enum cw_style style,
 	for (const char *line = printable; *line; nr_lines++) {
 		size_t length = strlen(line);
 
-		if (length > room) {
-			const char *space = memrchr(line, ' ', room + 1);
-
-			length = space ? (size_t)(space - line) : strcspn(line, " ");
-		}
+		if (length > room)
+			length = break_before(line, room);
 		cw_print(report, style == CW_BOLD ? CW_WARNING : CW_DIM, "%*s  ", MARGIN - 2,
 		         nr_lines ? "" : label);
 		cw_print(report, style, "%.*s", (int)length, line);
@@ -39,12 +47,13 @@ static size_t print_wrapped(const struct cw_report *report, enum cw_style style,
 static size_t print_place(const struct cw_report *report, const struct cw_finding *finding)
 {
 	char *function = cw_text_printable(finding->function, MAX_PLACE_COLUMNS);
-	char *place = *finding->file ? cw_format("%s, %s:%u", function,
-	                                         cw_text_basename(finding->file), finding->line)
-	                             : cw_strdup(function);
+	char *line = cw_format("%s:%u", cw_text_basename(finding->file), finding->line);
+/* A causal experiment may be on a line, and then has its name. */
+char *place = !*finding->file ? cw_strdup(function) : cw_text_ends_with(finding->function, line) ? cw_strdup(line) : cw_format("%s, %s", function, line);
 	size_t nr_lines = print_wrapped(report, CW_PLAIN, "where", place);
 
 	free(place);
+free(line);
 	free(function);
 	return nr_lines;
 }
@@ -56,6 +65,9 @@ size_t cw_print_findings(const struct cw_report *report)
 		report->brief ? CW_MIN(findings->count, MAX_BRIEF_FINDINGS) : findings->count;
 	size_t nr_lines = shown ? 2 : 0;
 
+	if (report->brief && cw_findings_are_slow(report->profile))
+		cw_print_heading(report,
+		                 "For the findings on so many events, run `causeway report`.");
 	if (shown)
 		cw_print_heading(report, "%*s  %s", MARGIN - 2, "At stake", "Findings");
 	for (size_t i = 0; i < shown; i++) {

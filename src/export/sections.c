@@ -18,8 +18,9 @@ int cw_sections_compute(struct cw_report *report, struct cw_error *error)
 	for (size_t i = 0; i < CW_COUNT(sections); i++)
 		if (report->sections[i] && sections[i]->share)
 			sections[i]->share(report->sections[i], &known);
-	return result ? result
-	              : cw_findings_compute(&report->findings, report->profile, &known, error);
+	if (result || (report->brief && cw_findings_are_slow(report->profile)))
+		return result;
+	return cw_findings_compute(&report->findings, report->profile, &known, error);
 }
 
 void cw_sections_print(const struct cw_report *report)

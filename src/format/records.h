@@ -237,6 +237,7 @@ struct cw_record_python {
 	struct cw_record head;
 	struct cw_python_interpreter interpreter;
 	uint64_t main_thread;
+	uint64_t state_start, state_end; /* of the variable that holds the GIL */
 };
 
 /* The calls that end from here on are that task's, or with key 0 the thread's. Then its name. */

@@ -1,5 +1,6 @@
 #include "recorder/procfs.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -76,6 +77,19 @@ bool cw_procfs_schedule(int pid, int tid, struct cw_thread_schedule *schedule)
 	schedule->wait_ns = strtoull(at, &at, 10);
 	schedule->switches = strtoull(at, &at, 10);
 	return schedule->switches;
+}
+
+int cw_procfs_system_call(int pid, int tid, struct cw_system_call *call)
+{
+	char text[256], *at = text;
+	int result = cw_file_read_text(text, sizeof(text), "/proc/%d/task/%d/syscall", pid, tid);
+
+	*call = (struct cw_system_call){ strtoll(at, &at, 10) };
+	for (size_t i = 0; call->number >= 0 && i < CW_COUNT(call->arguments); i++)
+		call->arguments[i] = strtoull(at, &at, 16);
+	call->sp = strtoull(at, &at, 16);
+	call->pc = strtoull(at, &at, 16);
+	return result ? result : call->sp ? 0 : -EAGAIN;
 }
 
 uint64_t cw_procfs_cpu_ns(int pid)

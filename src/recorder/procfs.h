@@ -12,8 +12,16 @@ struct cw_thread_schedule {
 	uint64_t cpu_ns, wait_ns, switches;
 };
 
+/* Where a thread sleeps. The number is -1 if that is outside any system call. */
+struct cw_system_call {
+	int64_t number;
+	uint64_t arguments[6], sp, pc;
+};
+
 bool cw_procfs_status(int pid, struct cw_process_status *status);
 bool cw_procfs_schedule(int pid, int tid, struct cw_thread_schedule *schedule);
+/* Returns 0, -EAGAIN if the thread is running, or another -errno. */
+int cw_procfs_system_call(int pid, int tid, struct cw_system_call *call);
 /* 0 if unknown. */
 uint64_t cw_procfs_cpu_ns(int pid);
 /* The number after `label` in the text of a file such as status or io. */

@@ -1,12 +1,15 @@
 /* The recorder's main loop. */
 #include "recorder/recorder.h"
 
+#include <sched.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/futex.h"
 #include "base/text.h"
 #include "recorder/causal.h"
+#include "format/hindrances.h"
 #include "recorder/decode.h"
 #include "recorder/flight.h"
 #include "recorder/frequency.h"
@@ -15,6 +18,9 @@
 #include "recorder/plans.h"
 #include "recorder/server.h"
 #include "recorder/steering.h"
+#include "recorder/sleeps.h"
+#include "recorder/throttling.h"
+#include "recorder/values.h"
 #include "recorder/verdict.h"
 #include "recorder/wall.h"
 
@@ -32,8 +38,9 @@
 struct loop {
 	struct cw_recorder recorder;
 	cw_frequencies frequencies;
+	struct cw_throttling throttling;
 	struct cw_gpu_metrics *gpu_metrics;
-	uint64_t next_tick_ns, next_metrics_ns, next_wall_ns;
+	uint64_t next_tick_ns, next_metrics_ns, next_wall_ns, next_sleeps_ns;
 	uint64_t ended_ns; /* when the program did; 0 before */
 	bool stop_now, told_of_grace, told_of_failure;
 };
@@ -116,6 +123,9 @@ static void start(struct loop *loop, const struct cw_session *session)
 	cw_server_watch_steering(recorder->server, cw_steering_descriptor(recorder->steering));
 	cw_flight_start(recorder);
 	loop->next_tick_ns = FIRST_TICK_NS;
+	loop->throttling = (struct cw_throttling){ "/proc", session->pid };
+	loop->next_sleeps_ns =
+		session->options->settings.period_ns && !session->options->no_metrics ? FIRST_TICK_NS : UINT64_MAX;
 	loop->next_wall_ns = session->options->settings.wall ? 0 : UINT64_MAX;
 }
 
@@ -152,14 +162,37 @@ static void hear_launcher(struct loop *loop)
 	}
 }
 
+static void note_cores(struct cw_recorder *recorder)
+{
+	cpu_set_t allowed;
+	char text[16];
+
+	/* Ours, since OpenMP binds the program's first thread to one of them. */
+	if (!sched_getaffinity(0, sizeof(allowed), &allowed))
+		cw_put_fact(&recorder->catalog, 1, CW_CORES_FACT, text,
+		            (size_t)snprintf(text, sizeof(text), "%d", CPU_COUNT(&allowed)));
+}
+
+static void poll_throttling(struct loop *loop, uint64_t now_ns)
+{
+	struct cw_recorder *recorder = &loop->recorder;
+
+	if (!recorder->options->no_metrics)
+		cw_throttling_poll(&loop->throttling, &recorder->catalog, &recorder->encoder,
+		                   now_ns);
+}
+
 static void measure(struct loop *loop, uint64_t now_ns)
 {
 	struct cw_recorder *recorder = &loop->recorder;
 	uint64_t cpu_before_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	cw_metrics_poll(recorder, true);
-	if (!loop->next_metrics_ns && !recorder->options->no_metrics)
+	if (!loop->next_metrics_ns && !recorder->options->no_metrics) {
 		cw_frequencies_find(&loop->frequencies, CW_CPU_FOLDER);
+		note_cores(recorder);
+	}
+	poll_throttling(loop, now_ns);
 	if (is_in_window(recorder->options, now_ns))
 		cw_frequencies_poll(&loop->frequencies, CW_CPU_FOLDER, &recorder->catalog,
 		                    &recorder->encoder, now_ns);
@@ -275,6 +308,7 @@ void cw_recorder_run(const struct cw_session *session)
 
 		wake_ns = CW_MIN(wake_ns, CW_MIN(loop.next_tick_ns, loop.next_wall_ns));
 		wake_ns = CW_MIN(wake_ns, cw_steering_due_ns(recorder->steering));
+		wake_ns = CW_MIN(wake_ns, loop.next_sleeps_ns);
 		if (loop.ended_ns)
 			wake_ns = CW_MIN(wake_ns, now_ns + GRACE_TICK_NS);
 
@@ -294,11 +328,15 @@ void cw_recorder_run(const struct cw_session *session)
 		cw_plans_answer(recorder);
 		if (now_ns >= loop.next_wall_ns)
 			poll_blocked_threads(&loop, now_ns);
+		if (now_ns >= loop.next_sleeps_ns)
+			loop.next_sleeps_ns = cw_sleeps_poll(recorder, now_ns);
 		if (now_ns >= loop.next_tick_ns)
 			tick(&loop, now_ns);
 		cw_steering_serve(recorder->steering, reasons & CW_WAKE_STEERING, loop.ended_ns);
 		tell_of_failure(&loop);
 	} while (!loop.ended_ns || !is_over(&loop));
+	if (loop.throttling.groups.count)
+		poll_throttling(&loop, cw_recorder_now(recorder));
 	leave_survivors(recorder);
 
 	uint64_t end_ns = loop.ended_ns;

@@ -91,6 +91,9 @@ struct cw_recorder {
 	struct cw_map unwind_tables;  /* for --wall, by module id */
 	struct cw_map plans;          /* likewise, each a cw_buf */
 	struct cw_map function_names; /* of the traced ones, by the runtime's id */
+	struct {
+		uint64_t last_ns, cost_ns;
+	} sleeps; /* of the last look at them */
 	cw_buf scratch;
 };
 

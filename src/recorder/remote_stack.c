@@ -3,7 +3,6 @@
 #include <sys/uio.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "recorder/jit.h"
 #include "recorder/python_sites.h"
 #include "recorder/unseen_modules.h"
@@ -126,25 +125,6 @@ static bool find_row(struct remote *remote, const struct cw_mapping *mapping, ui
 	return true;
 }
 
-/* The file ends with the stack pointer and the program counter. */
-static int read_registers(int pid, int tid, struct cw_registers *registers)
-{
-	char text[256];
-	int result = cw_file_read_text(text, sizeof(text), "/proc/%d/task/%d/syscall", pid, tid);
-	char *pc = strrchr(text, ' ');
-
-	if (result || !pc)
-		return result ? result : -EAGAIN;
-	*pc++ = 0;
-
-	const char *sp = strrchr(text, ' ');
-
-	*registers = (struct cw_registers){ 0 };
-	cw_registers_set(registers, CW_REG_SP, sp ? strtoull(sp, NULL, 16) : 0);
-	cw_registers_set(registers, CW_REG_PC, strtoull(pc, NULL, 16));
-	return registers->value[CW_REG_SP] ? 0 : -EAGAIN;
-}
-
 static const void *view(struct cw_python_reader *base, uint64_t address, size_t size)
 {
 	struct python_reader *reader = (struct python_reader *)base;
@@ -236,17 +216,16 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 	return count;
 }
 
-int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *thread,
-                    uint64_t *frames)
+int cw_remote_stack_in_call(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                            const struct cw_system_call *call, uint64_t *frames)
 {
 	struct cw_task_image *image = thread->image;
 	uint64_t stack_pointers[CW_MAX_STACK_FRAMES];
 	struct remote remote;
-	struct cw_registers registers;
-	int result = read_registers(image->process->pid, (int)thread->track.number, &registers);
+	struct cw_registers registers = { 0 };
 
-	if (result)
-		return result;
+	cw_registers_set(&registers, CW_REG_SP, call->sp);
+	cw_registers_set(&registers, CW_REG_PC, call->pc);
 	memset(&remote, 0, offsetof(struct remote, pages));
 	remote.memory.read = read_word;
 	remote.recorder = recorder;
@@ -266,4 +245,14 @@ int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *t
 			frames[i] = cw_jit_frame(recorder, thread->image, frames[i]);
 	}
 	return (int)count;
+}
+
+int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                    uint64_t *frames)
+{
+	struct cw_system_call call;
+	int result = cw_procfs_system_call(thread->image->process->pid, (int)thread->track.number,
+	                                   &call);
+
+	return result ? result : cw_remote_stack_in_call(recorder, thread, &call, frames);
 }

@@ -1,6 +1,7 @@
 /* The stack of a blocked thread, read from outside without waking it. */
 #pragma once
 
+#include "recorder/procfs.h"
 #include "recorder/recorder.h"
 
 /*
@@ -9,3 +10,6 @@
  */
 int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *thread,
                     uint64_t *frames);
+/* The same for a thread that was just seen in that call, which cannot fail. */
+int cw_remote_stack_in_call(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                            const struct cw_system_call *call, uint64_t *frames);

@@ -65,6 +65,14 @@ struct cw_blocked_time {
 	struct cw_sample_encoder samples;
 };
 
+/* What the last look at a sleeping thread found. */
+struct cw_sleep_watch {
+	uint64_t switches, accounted_ns;
+	uint64_t sp, pc; /* of the stack */
+	uint32_t kind, stack;
+	bool is_asleep;
+};
+
 struct cw_task_thread {
 	uint32_t id;
 	struct cw_task_image *image;
@@ -84,6 +92,7 @@ struct cw_task_thread {
 	uint32_t last_kernel_stack;
 	cw_u32_vec call_stacks; /* by slot */
 	struct cw_blocked_time blocked;
+	struct cw_sleep_watch sleep;
 };
 
 /* A process between two execs. */
@@ -93,7 +102,7 @@ struct cw_task_image {
 	int32_t own_pid; /* differs from the process's inside a pid namespace */
 	int perf_fd;
 	uint64_t end_ns, retire_pass;
-	bool holds_events, has_had_thread, was_replaced;
+	bool holds_events, has_had_thread, was_replaced, refuses_looks;
 	CW_VEC(struct cw_task_thread *) threads;
 	cw_mapping_vec mappings;
 	uint64_t searched_ns;                /* for those that the runtime has not told of */

@@ -75,25 +75,32 @@ bool cw_take_note(struct cw_recorder *recorder, const struct cw_task_thread *thr
 	return true;
 }
 
+void cw_put_note(struct cw_recorder *recorder, uint32_t track, uint64_t ns, uint32_t name,
+                 uint32_t stack, const char *key, int64_t value)
+{
+	struct cw_catalog *catalog = &recorder->catalog;
+	const uint64_t numbers[] = { cw_catalog_name(catalog, CW_CATEGORY_REGION, key),
+		                     cw_zigzag(value) };
+	struct packed packed = { 0 };
+
+	pack(&packed, CW_VALUE_ROW, numbers, CW_COUNT(numbers));
+	cw_encode_note(&recorder->encoder, track, ns, name, stack,
+	               &(cw_buf){ packed.bytes, packed.size });
+}
+
 bool cw_take_event_sample(struct cw_recorder *recorder, const struct cw_task_thread *thread,
                           const struct cw_decoded *record, uint32_t stack)
 {
 	const struct cw_run_settings *settings = &recorder->options->settings;
-	struct cw_catalog *catalog = &recorder->catalog;
-	struct packed packed = { 0 };
 
 	if (record->id.id >= settings->nr_events)
 		return false;
 
 	const struct cw_event *event = &settings->events[record->id.id];
-	const uint64_t numbers[] = { cw_catalog_name(catalog, CW_CATEGORY_REGION,
-		                                     CW_EVENT_SAMPLE_KEY),
-		                     cw_zigzag((int64_t)event->period) };
 
-	pack(&packed, CW_VALUE_ROW, numbers, CW_COUNT(numbers));
-	cw_encode_note(&recorder->encoder, thread->track.id, record->ns,
-	               cw_catalog_name(catalog, CW_CATEGORY_FUNCTION, event->name), stack,
-	               &(cw_buf){ packed.bytes, packed.size });
+	cw_put_note(recorder, thread->track.id, record->ns,
+	            cw_catalog_name(&recorder->catalog, CW_CATEGORY_FUNCTION, event->name), stack,
+	            CW_EVENT_SAMPLE_KEY, (int64_t)event->period);
 	return true;
 }
 
@@ -127,17 +134,23 @@ bool cw_take_finished_range(struct cw_recorder *recorder, struct cw_task_process
 	return true;
 }
 
+void cw_put_fact(struct cw_catalog *catalog, uint32_t process, const char *key, const void *text,
+                 size_t size)
+{
+	cw_buf_varint(&catalog->body, process);
+	cw_buf_text(&catalog->body, key);
+	cw_buf_blob(&catalog->body, text, size);
+	cw_entry_append(&catalog->entries, CW_ENTRY_FACT, &catalog->body);
+}
+
 bool cw_take_fact(struct cw_recorder *recorder, const struct cw_task_process *process,
                   const struct cw_decoded *record)
 {
 	uint32_t key = cw_recorder_id(&recorder->names, record->id.id);
-	struct cw_catalog *catalog = &recorder->catalog;
 
-	if (!key)
-		return false;
-	cw_buf_varint(&catalog->body, process->id);
-	cw_buf_text(&catalog->body, cw_catalog_name_text(catalog, key));
-	cw_buf_blob(&catalog->body, record->tail, record->tail_size);
-	cw_entry_append(&catalog->entries, CW_ENTRY_FACT, &catalog->body);
-	return true;
+	if (key)
+		cw_put_fact(&recorder->catalog, process->id,
+		            cw_catalog_name_text(&recorder->catalog, key), record->tail,
+		            record->tail_size);
+	return key;
 }

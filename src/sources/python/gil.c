@@ -9,13 +9,12 @@
 #define WAIT "pthread_cond_timedwait"
 
 static __typeof__(pthread_cond_timedwait) *real_wait;
-/* Holds the GIL's condition, and none of those with which some builds make their locks. */
-static struct cw_address_range runtime_state;
 
 static int wait_in_span(pthread_cond_t *condition, pthread_mutex_t *mutex,
                         const struct timespec *until)
 {
-	if ((uintptr_t)condition < runtime_state.start || (uintptr_t)condition >= runtime_state.end)
+	if ((uintptr_t)condition < cw_python.state.start ||
+	    (uintptr_t)condition >= cw_python.state.end)
 		return real_wait(condition, mutex, until);
 	cw_span_enter(CW_CATEGORY_PTHREAD, CW_GIL_WAIT_NAME);
 
@@ -33,8 +32,7 @@ static void *choose(const char *name)
 void cw_python_watch_gil(void)
 {
 	real_wait = (__typeof__(real_wait))dlsym(RTLD_DEFAULT, WAIT);
-	runtime_state = cw_python_symbol("_PyRuntime");
-	if (!real_wait || !runtime_state.start || !cw_loaded_elf_redirect(cw_python.map, choose))
+	if (!real_wait || !cw_python.state.start || !cw_loaded_elf_redirect(cw_python.map, choose))
 		cw_report_problem(true, "waits for the GIL were not recorded: this Python does not "
 		                        "call " WAIT "() in a way that can be followed");
 }

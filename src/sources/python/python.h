@@ -13,6 +13,8 @@ struct cw_python {
 	int (*is_finalizing)(void);
 	/* The PyThreadState of the thread that started the interpreter; 0 before. */
 	_Atomic uint64_t main_thread;
+	/* Holds the GIL's condition, and none of those with which some builds make their locks. */
+	struct cw_address_range state;
 };
 
 extern struct cw_python cw_python __attribute__((visibility("hidden")));

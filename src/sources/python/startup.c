@@ -21,13 +21,16 @@ static void *(*initialise_posix)(void);
 void cw_python_describe(void)
 {
 	struct cw_record_python record = { .interpreter = cw_python.interpreter,
-		                           .main_thread = cw_python.main_thread };
+		                           .main_thread = cw_python.main_thread,
+		                           .state_start = cw_python.state.start,
+		                           .state_end = cw_python.state.end };
 
 	cw_define(CW_DRAFT(CW_RECORD_PYTHON, record));
 }
 
 void cw_python_note_start(void)
 {
+	cw_python.state = cw_python_symbol("_PyRuntime");
 	if (!cw_python.main_thread && cw_settings()->python.gil)
 		cw_python_watch_gil();
 	cw_python.main_thread = (uintptr_t)cw_python.current_thread();

@@ -1,0 +1,141 @@
+#include "recorder/sleeps.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "format/hindrances.h"
+#include "recorder/procfs.h"
+#include "recorder/remote_stack.h"
+#include "recorder/values.h"
+
+/* A short run needs frequent looks to have enough of them, and a long one does not. */
+#define MIN_INTERVAL_NS (10 * CW_NS_PER_MS)
+#define MAX_INTERVAL_NS (100 * CW_NS_PER_MS)
+#define LOOKS_PER_RUN 100u
+/* It uses at most this share of a core. */
+#define CPU_SHARE 100u
+/* A sleep that was seen stands for those that were missed, but for no more intervals than this. */
+#define MAX_INTERVALS 8u
+/* The word of a lock that has waiters, in glibc and in Rust. A read-write lock's may be 1 more. */
+#define CONTENDED 2u
+#define NOT_NOTED CW_NR_SLEEP_KINDS
+
+/* Where only the stack can tell a lock from a condition, it is left to the reader. */
+static unsigned kind_of(const struct cw_task_thread *thread, const struct cw_system_call *call)
+{
+	const struct cw_record_python *python = &thread->image->python;
+	bool is_futex = call->number == SYS_futex;
+	int operation = (int)call->arguments[1] & FUTEX_CMD_MASK;
+	uint32_t value = (uint32_t)call->arguments[2];
+
+	/* The interpreter's other locks are semaphores on the heap or on a stack. */
+	if (is_futex && call->arguments[0] >= python->state_start &&
+	    call->arguments[0] < python->state_end)
+		return CW_SLEEP_FOR_GIL;
+	if (is_futex &&
+	    (operation == FUTEX_LOCK_PI || (operation == FUTEX_WAIT && value == CONTENDED)))
+		return CW_SLEEP_FOR_LOCK;
+	if ((is_futex && (value & ~1u) == CONTENDED) ||
+	    (int32_t)thread->track.number == thread->image->process->pid)
+		return CW_SLEEP_FOR_OTHER;
+	return NOT_NOTED;
+}
+
+/* A thread that wakes meanwhile may tear its stack. Then the last whole one of that sleep stands
+ * in. */
+static void find_stack(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                       const struct cw_system_call *call)
+{
+	struct cw_sleep_watch *watch = &thread->sleep;
+	uint64_t frames[CW_MAX_STACK_FRAMES];
+	int count = cw_remote_stack_in_call(recorder, thread, call, frames);
+	struct cw_system_call after;
+
+	if (watch->sp != call->sp || watch->pc != call->pc)
+		watch->stack = 0;
+	watch->sp = call->sp;
+	watch->pc = call->pc;
+	if (cw_procfs_system_call(thread->image->process->pid, (int)thread->track.number, &after) ||
+	    after.sp != call->sp || after.pc != call->pc)
+		return;
+	for (watch->stack = 0; count--;)
+		watch->stack = cw_catalog_stack(&recorder->catalog, watch->stack, frames[count]);
+}
+
+static void look_again(struct cw_recorder *recorder, struct cw_task_thread *thread)
+{
+	struct cw_sleep_watch *watch = &thread->sleep;
+	struct cw_system_call call;
+	int result = cw_procfs_system_call(thread->image->process->pid, (int)thread->track.number,
+	                                   &call);
+
+	/* Each refusal may be logged. */
+	thread->image->refuses_looks = result == -EPERM || result == -EACCES;
+	watch->is_asleep = !result;
+	watch->kind = result ? NOT_NOTED : kind_of(thread, &call);
+	if (watch->kind != NOT_NOTED)
+		find_stack(recorder, thread, &call);
+}
+
+static void poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                        uint64_t most_ns)
+{
+	struct cw_sleep_watch *watch = &thread->sleep;
+	struct cw_thread_schedule schedule;
+	uint64_t ns = cw_recorder_now(recorder);
+
+	if (!cw_procfs_schedule(thread->image->process->pid, (int)thread->track.number, &schedule))
+		return;
+	if (!watch->is_asleep || schedule.switches != watch->switches)
+		look_again(recorder, thread);
+	watch->switches = schedule.switches;
+	if (!watch->is_asleep)
+		return;
+
+	/* The scheduler's own totals give the amount, and the look says what it was for. */
+	uint64_t awake_ns =
+		cw_excess(schedule.cpu_ns, thread->blocked.first_cpu_ns) + schedule.wait_ns;
+	uint64_t slept_ns = cw_excess(ns, thread->start_ns + awake_ns + watch->accounted_ns);
+
+	watch->accounted_ns += slept_ns;
+	if (watch->kind != NOT_NOTED && slept_ns && !thread->is_paused &&
+	    cw_recorder_wants(recorder, thread->image->process, ns)) {
+		cw_put_note(recorder, thread->track.id, ns,
+		            cw_catalog_name(&recorder->catalog, CW_CATEGORY_REGION,
+		                            cw_sleep_names[watch->kind]),
+		            watch->stack, CW_SLEEP_KEY, (int64_t)CW_MIN(slept_ns, most_ns));
+		/* Like a metric, it is no event that the user asked for. */
+		recorder->encoder.nr_events--;
+	}
+}
+
+uint64_t cw_sleeps_poll(struct cw_recorder *recorder, uint64_t now_ns)
+{
+	uint64_t cpu_before_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t most_ns =
+		MAX_INTERVALS * CW_MAX(now_ns - recorder->sleeps.last_ns, MIN_INTERVAL_NS);
+
+	cw_vec_each(process, &recorder->tasks.live) {
+		const struct cw_task_image *image = (*process)->image;
+
+		if (!image || image->retire_pass || image->own_pid != (*process)->pid ||
+		    (*process)->awaited_program)
+			continue;
+		cw_vec_each(thread, &image->threads)
+			if ((*thread)->start_ns && !(*thread)->retire_pass && !image->refuses_looks)
+				poll_thread(recorder, *thread, most_ns);
+	}
+
+	/* The first look into a library copies its tables, so the lesser of two costs is the usual.
+	 */
+	uint64_t cost_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+	uint64_t interval_ns =
+		CW_MIN(CW_MAX(now_ns / LOOKS_PER_RUN, MIN_INTERVAL_NS), MAX_INTERVAL_NS);
+
+	interval_ns = CW_MAX(interval_ns, CPU_SHARE * CW_MIN(cost_ns, recorder->sleeps.cost_ns));
+	recorder->sleeps.last_ns = now_ns;
+	recorder->sleeps.cost_ns = cost_ns;
+	/* Uneven, so as not to keep step with a program that wakes regularly. */
+	return now_ns + interval_ns / 2 + cw_hash_u64(now_ns) % interval_ns;
+}

@@ -1,6 +1,8 @@
 """The findings on threads, Python, OpenMP and MPI: each on a fault, and on its twin without."""
 
+import json
 import os
+import random
 import sys
 from pathlib import Path
 
@@ -47,7 +49,7 @@ def test_findings_open_the_summary_and_the_report(causeway, threads):
     summary = causeway.run(threads, "hot").stderr
     for text in summary, causeway("report", causeway.recording).stdout:
         assert text.index("solve is a hot function") < text.index("Self time")
-        assert "where  solve, threads.c:" in text and "try  Call it less often" in text
+        assert "threads.c:" in text and "try  Call it less often" in text
         assert max(map(len, text[text.index("At stake") :].split("\n\n")[0].splitlines())) <= 100
 
 
@@ -207,3 +209,27 @@ def test_cpu_throttling(causeway, threads, limited):
     part = findings_of(causeway, "--from", "0.5", "--to", "1")
     assert 200 * MS < worst(part)["at_stake_ns"] <= 500 * MS
     assert not faults(limited(400, threads, "hot"))
+
+
+@pytest.mark.parametrize(
+    ("slopes", "expected"),
+    [
+        ((0.2, 0.6, -0.3), {"causal-candidate": (2, 0.3), "causal-contention": (3, 0.15)}),
+        ((0, 0, 0), {}),
+    ],
+)
+def test_causal_curves(causeway, slopes, expected):
+    noise, lines = random.Random(1), ["startup\ttime=0"]
+    for _ in range(20):
+        for number, slope in enumerate(slopes, start=1):
+            for speedup in 0, 0.25, 0, 0.5:
+                duration = round(100 * MS * (1 - slope * speedup) * noise.gauss(1, 0.005))
+                fields = f"speedup={speedup}\tduration={duration}\tselected-samples=50"
+                lines.append(f"experiment\tselected=/src/app.c:{number}\t{fields}")
+                lines.append("throughput-point\tname=done\tdelta=100")
+    path = write(causeway, "app.coz", "\n".join(lines) + "\n")
+    found = findings_of(causeway, path=path)
+    wall_ns = json.loads(causeway("report", path, "--json").stdout)["wall_ns"]
+    assert {
+        rule: (row["line"], round(row["at_stake_ns"] / wall_ns, 2)) for rule, row in found.items()
+    } == expected

@@ -183,7 +183,6 @@ static void apply_rules(struct cw_inquiry *inquiry)
 	cw_find_on_gpus(inquiry);
 	cw_find_hot_spots(inquiry);
 	cw_thread_time_free(&inquiry->threads);
-	
 }
 
 /* Works out what the caller did not have, and applies the rules. */
@@ -241,13 +240,14 @@ int cw_findings_compute(cw_findings *findings, const struct cw_profile *profile,
 
 	int result = 0;
 
-if (selection->trace->experiments.list.count)
-cw_find_in_experiments(&inquiry);
-else
-result = inquire(&inquiry, error);
-cw_vec_sort(findings, compare_findings);
-while (findings->count > CW_MAX_FINDINGS || (findings->count && !cw_vec_last(findings)->at_stake_ns))
-free_finding(&findings->items[--findings->count]);
+	if (selection->trace->experiments.list.count)
+		cw_find_in_experiments(&inquiry);
+	else
+		result = inquire(&inquiry, error);
+	cw_vec_sort(findings, compare_findings);
+	while (findings->count > CW_MAX_FINDINGS ||
+	       (findings->count && !cw_vec_last(findings)->at_stake_ns))
+		free_finding(&findings->items[--findings->count]);
 
 	cw_callers_free(&inquiry.callers);
 	cw_vec_free(&ranks);

@@ -16,7 +16,8 @@ static const struct cw_causal_curve *steepest(const cw_causal_curves *curves,
 	cw_vec_each(curve, curves)
 		if (curve->verdict == verdict &&
 		    sign * cw_causal_headline(curve)->effect >= MIN_EFFECT_PERCENT &&
-		    (!best || sign * curve->slope - curve->error > sign * best->slope - best->error))
+		    (!best ||
+		     sign * curve->slope - curve->error > sign * best->slope - best->error))
 			best = curve;
 	return best;
 }
@@ -26,18 +27,23 @@ static struct cw_finding *add_curve(struct cw_inquiry *inquiry, const char *rule
                                     const struct cw_causal_curve *curve)
 {
 	const struct cw_causal_point *point = cw_causal_headline(curve);
-	double percent = fabs(point->effect);
+	/* Where one point alone could be noise, the trend through all of them says more. */
+	bool is_clear = point->low > 0 || point->high < 0;
+	double percent = fabs(is_clear ? point->effect : curve->slope * point->speedup);
+	double error = is_clear ? point->high - point->effect : curve->error * point->speedup;
 	struct cw_finding *finding = cw_add_finding(
-		inquiry, rule, (uint64_t)((double)inquiry->selection->wall_ns * fmin(percent, 100) / 100));
+		inquiry, rule,
+		(uint64_t)((double)inquiry->selection->wall_ns * fmin(percent, 100) / 100));
 
 	finding->function = curve->candidate->name;
 	finding->file = curve->candidate->file;
 	finding->line = curve->candidate->line;
 	finding->evidence = cw_format(
-		"In experiments that made it %u%% faster, the %s %s %s by %.0f%%, give or take %.0f.",
-		point->speedup, curve->is_latency ? "latency of" : "time for each",
-		cw_brief(curve->progress).text, point->effect > 0 ? "fell" : "rose", percent,
-		fmax(point->high - point->effect, 1));
+		"In experiments that made it %u%% faster, the %s %s %s by %.0f%%, give "
+		"or take %.0f.",
+		point->speedup, curve->is_latency ? "latency of" : "time for each visit to",
+		cw_brief(cw_text_basename(curve->progress)).text,
+		curve->verdict == CW_CAUSAL_RISES ? "fell" : "rose", percent, fmax(error, 1));
 	return finding;
 }
 
@@ -58,18 +64,21 @@ void cw_find_in_experiments(struct cw_inquiry *inquiry)
 	if (best) {
 		struct cw_finding *finding = add_curve(inquiry, "causal-candidate", best);
 
-		finding->title = cw_format("Speeding up %s would gain the most",
-		                           name_of(finding).text);
-		finding->advice = cw_strdup("Optimise this first, even if other code uses more CPU time. "
-		                            "Then run the experiments again: the bottleneck will move.");
+		finding->title =
+			cw_format("Speeding up %s would gain the most", name_of(finding).text);
+		finding->advice =
+			cw_strdup("Optimise this first, even if other code uses more CPU time. "
+		                  "Then run the experiments again: the bottleneck will move.");
 	}
 	if (falling) {
 		struct cw_finding *finding = add_curve(inquiry, "causal-contention", falling);
 
-		finding->title = cw_format("Speeding up %s would slow the program: a sign of contention",
-		                           name_of(finding).text);
-		finding->advice = cw_strdup("Look for a lock, a barrier or shared data that this code "
-		                            "fights over with other threads, and remove the fight.");
+		finding->title =
+			cw_format("Speeding up %s would slow the program: a sign of contention",
+		                  name_of(finding).text);
+		finding->advice =
+			cw_strdup("Look for a lock, a barrier or shared data that this code "
+		                  "fights over with other threads, and remove the fight.");
 	}
 	cw_causal_curves_free(&curves);
 }

@@ -19,6 +19,21 @@ static bool is_hot(uint64_t weight, uint64_t next_weight, uint64_t total)
 	        weight >= STANDS_OUT_FACTOR * next_weight);
 }
 
+/* People know libc by the function that they call: exp(), and not its variant for this CPU. */
+static uint32_t entry_of(const struct cw_trace *trace, uint32_t leaf)
+{
+	uint32_t module = cw_stack_location(trace, leaf)->module;
+	const char *name = cw_text_basename(trace->modules.items[module].path);
+
+	if (!cw_text_starts_with(name, "libc.so") && !cw_text_starts_with(name, "libm.so"))
+		return leaf;
+	for (uint32_t stack = leaf, parent; (parent = trace->stacks.items[stack].parent);
+	     stack = parent)
+		if (cw_stack_location(trace, parent)->module != module)
+			return stack;
+	return leaf;
+}
+
 /* A system call counts for the function that made it. Imports have a rule of their own. */
 static uint32_t leaf_function(const struct cw_inquiry *inquiry, uint32_t stack)
 {
@@ -26,7 +41,7 @@ static uint32_t leaf_function(const struct cw_inquiry *inquiry, uint32_t stack)
 		return 0;
 	if (inquiry->traits[stack] & CW_IN_KERNEL)
 		stack = inquiry->trace->stacks.items[stack].parent;
-	return stack ? cw_stack_function_id(inquiry->trace, stack) : 0;
+	return stack ? cw_stack_function_id(inquiry->trace, entry_of(inquiry->trace, stack)) : 0;
 }
 
 static const char *advice_for(const struct cw_trace *trace, const struct cw_function *function,
@@ -221,7 +236,9 @@ static void find_imports(struct cw_inquiry *inquiry)
 	              inquiry->nr_ranks;
 
 	ns = CW_MIN(ns, threads->busy_ns);
-	if (ns >= MIN_IMPORT_NS && 3 * ns > inquiry->selection->wall_ns) {
+	if (ns >= MIN_IMPORT_NS &&
+	    3 * ns > threads->busy_ns + threads->sleeps[CW_SLEEP_FOR_OTHER].elapsed_ns &&
+	    cw_matters(inquiry, ns, 0)) {
 		struct cw_finding *finding = cw_add_finding(inquiry, "slow-imports", ns);
 
 		cw_place_at_stacks(inquiry, finding, &stacks);

@@ -2,17 +2,19 @@
 #include <fnmatch.h>
 
 #include "analysis/findings_rules.h"
+#include "format/python_settings.h"
 
-/* PyTorch's own label, or one that the program chose. */
-#define LOADER_REGIONS "@(enumerate\\(DataLoader\\)*|data?([ _-])load?(er|ing))"
+/* What programs call it themselves. */
+#define LOADER_REGIONS "data?([ _-])load?(er|ing)"
 
 static const struct cw_span_total *find_region(const struct cw_inquiry *inquiry)
 {
 	cw_vec_each(span, &inquiry->profile->whole.spans) {
 		const struct cw_span_name *name = &inquiry->trace->names.items[(*span)->name];
 
-		if (name->category < CW_CATEGORY_PYTHON && strchr("eEdD", *name->text) &&
-		    !fnmatch(LOADER_REGIONS, name->text, FNM_EXTMATCH | FNM_CASEFOLD))
+		if (name->category < CW_CATEGORY_PYTHON &&
+		    (cw_text_starts_with(name->text, CW_TORCH_DATA_LABEL) ||
+		     !fnmatch(LOADER_REGIONS, name->text, FNM_EXTMATCH | FNM_CASEFOLD)))
 			return *span;
 	}
 	return NULL;

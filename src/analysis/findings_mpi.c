@@ -94,6 +94,18 @@ static uint64_t imbalance_ns(const struct cw_inquiry *inquiry)
 	return cw_excess(waits->lost_ns / inquiry->nr_ranks, least_ns);
 }
 
+/* Of two that are slow, the one that comes last gets all the blame, but the other hardly waits. */
+static size_t count_slow_ranks(const struct cw_inquiry *inquiry)
+{
+	const struct cw_mpi_waits *waits = inquiry->known.mpi_waits;
+	size_t count = 0;
+
+	cw_vec_each(rank, &inquiry->known.ranks->numbers)
+		count += 2 * cw_map_get(&waits->waited_ns, *rank) <
+		         waits->lost_ns / inquiry->nr_ranks;
+	return count;
+}
+
 void cw_find_in_mpi(struct cw_inquiry *inquiry)
 {
 	const struct cw_mpi_waits *waits = inquiry->known.mpi_waits;
@@ -102,7 +114,7 @@ void cw_find_in_mpi(struct cw_inquiry *inquiry)
 	bool is_uneven = cw_matters(inquiry, imbalance_ns(inquiry), whole_ns) &&
 	                 3 * imbalance_ns(inquiry) > ns;
 	/* With --rank, the cause may be none of those that are looked at. */
-	bool is_one = 4 * worst.value >= 3 * waits->lost_ns &&
+	bool is_one = 4 * worst.value >= 3 * waits->lost_ns && count_slow_ranks(inquiry) <= 1 &&
 	              (is_uneven || inquiry->selection->ranks->count);
 	const char *rule = is_one ? "straggling-rank" : is_uneven ? "mpi-imbalance" : "mpi-waits";
 	/* Some waiting comes from the machine's noise, so it takes more if nobody stands out. */

@@ -48,14 +48,32 @@ static size_t print_place(const struct cw_report *report, const struct cw_findin
 {
 	char *function = cw_text_printable(finding->function, MAX_PLACE_COLUMNS);
 	char *line = cw_format("%s:%u", cw_text_basename(finding->file), finding->line);
-/* A causal experiment may be on a line, and then has its name. */
-char *place = !*finding->file ? cw_strdup(function) : cw_text_ends_with(finding->function, line) ? cw_strdup(line) : cw_format("%s, %s", function, line);
+	/* A causal experiment may be on a line, and then has its name. */
+	char *place = !*finding->file ? cw_strdup(function)
+	              : cw_text_ends_with(finding->function, line)
+	                      ? cw_strdup(line)
+	                      : cw_format("%s, %s", function, line);
 	size_t nr_lines = print_wrapped(report, CW_PLAIN, "where", place);
 
 	free(place);
-free(line);
+	free(line);
 	free(function);
 	return nr_lines;
+}
+
+static size_t print_finding(const struct cw_report *report, const struct cw_finding *finding,
+                            const char *stake, bool explains)
+{
+	size_t nr_lines = print_wrapped(report, CW_BOLD, stake, finding->title);
+
+	if (!explains)
+		return nr_lines;
+	/* The summary's tables, right below, are a hot spot's evidence and give its place. */
+	if (!report->brief || !cw_text_starts_with(finding->rule, "hot-")) {
+		nr_lines += print_wrapped(report, CW_PLAIN, "", finding->evidence);
+		nr_lines += print_place(report, finding);
+	}
+	return nr_lines + print_wrapped(report, CW_PLAIN, "try", finding->advice);
 }
 
 size_t cw_print_findings(const struct cw_report *report)
@@ -79,12 +97,7 @@ size_t cw_print_findings(const struct cw_report *report)
 		         cw_percent(finding->at_stake_ns, report->profile->selection->wall_ns));
 		if (i && !report->brief)
 			fputc('\n', report->out);
-		nr_lines += print_wrapped(report, CW_BOLD, stake, finding->title);
-		if (i && report->brief)
-			continue;
-		nr_lines += print_wrapped(report, CW_PLAIN, "", finding->evidence);
-		nr_lines += print_place(report, finding);
-		nr_lines += print_wrapped(report, CW_PLAIN, "try", finding->advice);
+		nr_lines += print_finding(report, finding, stake, !i || !report->brief);
 	}
 	return nr_lines;
 }

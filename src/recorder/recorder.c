@@ -17,8 +17,8 @@
 #include "recorder/metrics.h"
 #include "recorder/plans.h"
 #include "recorder/server.h"
-#include "recorder/steering.h"
 #include "recorder/sleeps.h"
+#include "recorder/steering.h"
 #include "recorder/throttling.h"
 #include "recorder/values.h"
 #include "recorder/verdict.h"
@@ -124,8 +124,9 @@ static void start(struct loop *loop, const struct cw_session *session)
 	cw_flight_start(recorder);
 	loop->next_tick_ns = FIRST_TICK_NS;
 	loop->throttling = (struct cw_throttling){ "/proc", session->pid };
-	loop->next_sleeps_ns =
-		session->options->settings.period_ns && !session->options->no_metrics ? FIRST_TICK_NS : UINT64_MAX;
+	loop->next_sleeps_ns = session->options->settings.period_ns && !session->options->no_metrics
+	                               ? FIRST_TICK_NS
+	                               : UINT64_MAX;
 	loop->next_wall_ns = session->options->settings.wall ? 0 : UINT64_MAX;
 }
 

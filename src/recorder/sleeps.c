@@ -21,6 +21,17 @@
 #define CONTENDED 2u
 #define NOT_NOTED CW_NR_SLEEP_KINDS
 
+/* What it waits for is in the recording itself. pthread_join() sleeps on the thread's id. */
+static bool awaits_child(const struct cw_task_image *image, const struct cw_system_call *call)
+{
+	if (call->number == SYS_futex)
+		cw_vec_each(thread, &image->threads)
+			if ((*thread)->track.number &&
+			    (*thread)->track.number == call->arguments[2])
+				return true;
+	return call->number == SYS_wait4 || call->number == SYS_waitid;
+}
+
 /* Where only the stack can tell a lock from a condition, it is left to the reader. */
 static unsigned kind_of(const struct cw_task_thread *thread, const struct cw_system_call *call)
 {
@@ -36,10 +47,12 @@ static unsigned kind_of(const struct cw_task_thread *thread, const struct cw_sys
 	if (is_futex &&
 	    (operation == FUTEX_LOCK_PI || (operation == FUTEX_WAIT && value == CONTENDED)))
 		return CW_SLEEP_FOR_LOCK;
-	if ((is_futex && (value & ~1u) == CONTENDED) ||
-	    (int32_t)thread->track.number == thread->image->process->pid)
+	if (is_futex && (value & ~1u) == CONTENDED)
 		return CW_SLEEP_FOR_OTHER;
-	return NOT_NOTED;
+	return (int32_t)thread->track.number == thread->image->process->pid &&
+	                       !awaits_child(thread->image, call)
+	               ? CW_SLEEP_FOR_OTHER
+	               : NOT_NOTED;
 }
 
 /* A thread that wakes meanwhile may tear its stack. Then the last whole one of that sleep stands

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "export/export.h"
 #include "recorder/frequency.h"
 #include "recorder/span_encoder.h"
+#include "recorder/throttling.h"
 #include "trace/recording.h"
 
 enum { NR_NAMES = 200, MAX_DEPTH = 40 };
@@ -34,7 +36,7 @@ struct bench {
 static struct bench *start_recording(void)
 {
 	/* Static, since a recorder never frees these. */
-	static struct bench benches[3], *next = benches;
+	static struct bench benches[5], *next = benches;
 	struct cw_file_header header = { .version = CW_RECORDING_VERSION,
 		                         .header_bytes = sizeof(header) };
 	struct bench *bench = next++;
@@ -206,11 +208,11 @@ static void damaged_entries_are_survived(void **state)
 	fclose(nowhere);
 }
 
-static void write_khz(const char *path, const char *khz)
+static void write_text(const char *path, const char *text)
 {
 	FILE *file = fopen(path, "w");
 
-	assert_true(file && fputs(khz, file) >= 0 && !fclose(file));
+	assert_true(file && fputs(text, file) >= 0 && !fclose(file));
 }
 
 static void core_frequencies_become_counters(void **state)
@@ -225,11 +227,11 @@ static void core_frequencies_become_counters(void **state)
 	paths[2] = cw_format("%s/cpufreq", paths[1]);
 	paths[3] = cw_format("%s/scaling_cur_freq", paths[2]);
 	assert_true(!mkdir(paths[1], 0700) && !mkdir(paths[2], 0700));
-	write_khz(paths[3], "800000\n");
+	write_text(paths[3], "800000\n");
 	cw_frequencies_find(&cores, root);
 	for (uint64_t ns = 0; ns < 3; ns++) {
 		cw_frequencies_poll(&cores, root, &bench->catalog, &bench->encoder, ns);
-		write_khz(paths[3], "3600000\n");
+		write_text(paths[3], "3600000\n");
 	}
 	flush(bench);
 	open_file(&trace, bench->file);
@@ -250,12 +252,96 @@ static void core_frequencies_become_counters(void **state)
 	cw_trace_close(&trace);
 }
 
+struct fake_cgroup {
+	const char *membership, *mounts; /* the latter has %s for the mount point */
+	const char *limits[2][2];        /* files and their contents */
+	const char *stat;                /* has %d for the periods, and then for the milliseconds */
+};
+
+static void write_in(const char *folder, const char *name, char *text)
+{
+	char *path = cw_format("%s/%s", folder, name);
+
+	write_text(path, text);
+	free(path);
+	free(text);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+	return remove(path);
+}
+
+/* Two threads share half a core under the parent's limit, so they stand still for 75% of the time.
+ */
+static void check_throttling(const struct fake_cgroup *fake)
+{
+	struct bench *bench = start_recording();
+	char *root = mkdtemp(cw_format("%s/causeway.XXXXXX", cw_file_scratch_folder()));
+	struct cw_throttling throttling = { root, 7 };
+	const char *const folders[] = { "7", "self", "pod", "pod/job" };
+	struct cw_profile profile;
+	struct cw_trace trace;
+
+	for (size_t i = 0; i < CW_COUNT(folders); i++) {
+		char *path = cw_format("%s/%s", root, folders[i]);
+
+		assert_int_equal(mkdir(path, 0700), 0);
+		free(path);
+	}
+	write_in(root, "7/cgroup", cw_strdup(fake->membership));
+	write_in(root, "self/mountinfo", cw_format(fake->mounts, root));
+	for (size_t i = 0; i < CW_COUNT(fake->limits); i++)
+		write_in(root, fake->limits[i][0], cw_strdup(fake->limits[i][1]));
+	for (int second = 0; second < 4; second++) {
+		int periods = 1000 + 10 * CW_MIN(second, 2);
+
+		write_in(root, "pod/cpu.stat", cw_format(fake->stat, periods, 150 * periods));
+		cw_throttling_poll(&throttling, &bench->catalog, &bench->encoder,
+		                   (uint64_t)second * 1000000000);
+	}
+	flush(bench);
+	open_file(&trace, bench->file);
+
+	struct cw_selection selection = select_all(&trace);
+
+	cw_profile_compute(&profile, &selection, CW_BY_NOTHING);
+
+	const struct cw_counter_total *limit = cw_vec_last(&profile.counters), *stopped = limit - 1;
+
+	assert_string_equal(trace.tracks.items[stopped->track].name, "CPU throttled");
+	assert_true(limit->last == 50 && stopped->count == 2 && stopped->max == 75);
+	assert_true(stopped->last == 0 && stopped->last_ns == 2000000000);
+	nftw(root, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+	free(root);
+	cw_throttling_free(&throttling);
+	cw_profile_free(&profile);
+	cw_trace_close(&trace);
+}
+
+static void throttling_is_read_from_both_versions_of_cgroups(void **state)
+{
+	check_throttling(&(struct fake_cgroup){
+		"0::/pod/job\n",
+		"1 0 0:1 / /sys rw - sysfs sysfs rw\n2 1 0:2 / %s rw shared:4 - cgroup2 cgroup2 "
+		"rw\n",
+		{ { "pod/cpu.max", "50000 100000\n" }, { "pod/job/cpu.max", "max 100000\n" } },
+		"usage_usec 9\nnr_periods 5000\nnr_throttled %d\nthrottled_usec %d000\n" });
+	check_throttling(&(struct fake_cgroup){
+		"5:cpuset:/\n4:cpuacct,cpu:/docker/pod/job\n0::/\n",
+		"1 0 0:1 / /x rw - cgroup cgroup rw,cpuset\n2 1 0:2 /docker %s rw - cgroup cgroup "
+		"rw,cpuacct,cpu\n",
+		{ { "pod/cpu.cfs_quota_us", "50000\n" }, { "pod/cpu.cfs_period_us", "100000\n" } },
+		"nr_periods 5000\nnr_throttled %d\nthrottled_time %d000000\n" });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_call_trees_come_back_exactly),
 		cmocka_unit_test(damaged_entries_are_survived),
 		cmocka_unit_test(core_frequencies_become_counters),
+		cmocka_unit_test(throttling_is_read_from_both_versions_of_cgroups),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,7 +6,7 @@
 
 static NOINLINE void refine(void)
 {
-	spin_us(8000);
+	spin_us(25000);
 }
 
 int main(int count, char **words)
@@ -26,7 +26,7 @@ int main(int count, char **words)
 		 */
 		if (is_slow) {
 			refine();
-			usleep(!strcmp(words[1], "two") && rank == step % 2 + 1 ? 200000 : 130000);
+			usleep(130000);
 		}
 		MPI_Barrier(MPI_COMM_WORLD);
 	}

@@ -8,8 +8,8 @@
 
 #include "base/futex.h"
 #include "base/text.h"
-#include "recorder/causal.h"
 #include "format/hindrances.h"
+#include "recorder/causal.h"
 #include "recorder/decode.h"
 #include "recorder/flight.h"
 #include "recorder/frequency.h"
@@ -124,9 +124,7 @@ static void start(struct loop *loop, const struct cw_session *session)
 	cw_flight_start(recorder);
 	loop->next_tick_ns = FIRST_TICK_NS;
 	loop->throttling = (struct cw_throttling){ "/proc", session->pid };
-	loop->next_sleeps_ns = session->options->settings.period_ns && !session->options->no_metrics
-	                               ? FIRST_TICK_NS
-	                               : UINT64_MAX;
+	loop->next_sleeps_ns = cw_sleeps_are_wanted(session->options) ? FIRST_TICK_NS : UINT64_MAX;
 	loop->next_wall_ns = session->options->settings.wall ? 0 : UINT64_MAX;
 }
 

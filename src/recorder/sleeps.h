@@ -6,5 +6,11 @@
 
 #include "recorder/recorder.h"
 
+/* Not in causal experiments, whose own delays are sleeps. */
+static inline bool cw_sleeps_are_wanted(const struct cw_run_options *options)
+{
+	return options->settings.period_ns && !options->no_metrics && !options->causal;
+}
+
 /* Returns when to look again. */
 uint64_t cw_sleeps_poll(struct cw_recorder *recorder, uint64_t now_ns);

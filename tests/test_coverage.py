@@ -104,6 +104,7 @@ BUILDS = [
     ("g++", "-O0"),
     ("g++", "-Os", "-no-pie", "-fno-pie", "-static-libgcc", "-static-libstdc++"),
     ("clang++", "-O2", "-gdwarf-4"),
+    ("clang++", "-O0", "-gdwarf-4", "-no-pie", "-fno-pie"),
 ]
 
 

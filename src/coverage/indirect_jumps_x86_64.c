@@ -41,41 +41,46 @@ static unsigned written_register(const struct cw_instruction *instruction)
 	return instruction->has_memory_operand ? CW_NO_REGISTER : register_of(instruction, false);
 }
 
-static enum cw_jump_source source_of(const struct cw_instruction *jump,
-                                     const struct cw_instruction *first)
+/* Whether its address comes from arithmetic, rather than whole from memory or from a caller. */
+static bool is_computed(const struct cw_instruction *jump, const struct cw_instruction *first)
 {
 	unsigned wanted = register_of(jump, false);
 
 	if (jump->has_memory_operand)
-		return CW_JUMP_LOADED;
+		return false;
 	for (const struct cw_instruction *at = jump;
 	     at > first && jump - at < MAX_DISTANCE && (--at)->flow <= CW_FLOW_BRANCH;) {
 		if (written_register(at) != wanted)
 			continue;
 		if (at->mnemonic != ZYDIS_MNEMONIC_MOV)
-			return at->pops || at->target ? CW_JUMP_LOADED : CW_JUMP_COMPUTED;
+			return !at->pops && !at->target;
 
 		uint8_t opcode = at->operand_at ? at->bytes[at->operand_at - 1] : 0;
 
 		if (at->has_memory_operand || (opcode & ~TO_REG_FIELD) != OP_MOVE)
-			return CW_JUMP_LOADED;
+			return false;
 		wanted = register_of(at, !(opcode & TO_REG_FIELD));
 	}
-	return CW_JUMP_UNKNOWN;
+	return false;
 }
 
 void cw_note_indirect_jumps(const struct cw_survey *survey, struct cw_surveyed *surveyed,
                             const cw_instructions *instructions, cw_references *references)
 {
 	cw_vec_each(instruction, instructions) {
-		if (instruction->flow == CW_FLOW_INDIRECT_JUMP && !instruction->target)
-			surveyed->indirect_jumps |= source_of(instruction, instructions->items);
+		if (instruction->flow == CW_FLOW_INDIRECT_JUMP && !instruction->target) {
+			surveyed->jumps_indirectly = true;
+			surveyed->computes_jump |= is_computed(instruction, instructions->items);
+		}
+
+		uint64_t constant = instruction->takes_address ? (uint64_t)instruction->displacement
+		                                               : instruction->immediate;
+
 		if (instruction->takes_address && instruction->target)
 			cw_vec_push(references,
 			            (struct cw_reference){ instruction->target, surveyed, true });
-		else if (survey->code->is_fixed && cw_survey_has(survey, instruction->immediate))
-			cw_vec_push(references,
-			            (struct cw_reference){ instruction->immediate, surveyed });
+		else if (survey->code->is_fixed && cw_survey_has(survey, constant))
+			cw_vec_push(references, (struct cw_reference){ constant, surveyed });
 	}
 }
 
@@ -117,7 +122,7 @@ static void scan_words(struct cw_survey *survey, uint64_t start, uint64_t end, b
 
 		if (are_pointers)
 			note_pointer(survey, word);
-		else if (owner && owner->indirect_jumps)
+		else if (owner && owner->jumps_indirectly)
 			*cw_marks_at(survey, word) |= CW_MARK_POINTED_AT;
 	}
 }
@@ -213,20 +218,21 @@ static void mark_references(struct cw_survey *survey, cw_references *references)
 
 void cw_mark_indirect_targets(struct cw_survey *survey, cw_references *references)
 {
-	cw_vec_each(part, &survey->functions)
-		cw_surveyed_whole(part)->indirect_jumps |= part->indirect_jumps;
+	cw_vec_each(part, &survey->functions) {
+		cw_surveyed_whole(part)->jumps_indirectly |= part->jumps_indirectly;
+		cw_surveyed_whole(part)->computes_jump |= part->computes_jump;
+	}
 	mark_references(survey, references);
 
-	/* Before any pointers in data count: offsets from a label may be anywhere. */
+	/* Before pointers in data count: code that takes a label's address may add anything to it.
+	 */
 	cw_vec_each(whole, &survey->functions)
-		if (!whole->parent &&
-		    (whole->has_pointed_label
-		             ? whole->indirect_jumps & ~CW_JUMP_LOADED
-		             : whole->indirect_jumps & CW_JUMP_COMPUTED && !whole->has_table))
+		if (!whole->parent && whole->jumps_indirectly &&
+		    (whole->has_pointed_label || (whole->computes_jump && !whole->has_table)))
 			whole->body_obstacle = "it computes where to jump";
 	mark_pointers(survey);
 	cw_vec_each(whole, &survey->functions)
-		if (whole->has_pointed_label && !whole->indirect_jumps)
+		if (whole->has_pointed_label && !whole->jumps_indirectly)
 			whole->body_obstacle =
 				"an address within it is used, but not for its own jumps";
 }

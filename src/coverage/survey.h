@@ -20,9 +20,6 @@ enum cw_mark {
 /* Marks may be read this far beyond any function. */
 #define CW_MARK_SLACK 256u
 
-/* Where an indirect jump's address comes from. */
-enum cw_jump_source { CW_JUMP_LOADED = 1, CW_JUMP_COMPUTED = 2, CW_JUMP_UNKNOWN = 4 };
-
 enum cw_extent { CW_MOVES_NOTHING, CW_MOVES_HEAD, CW_MOVES_ALL };
 
 struct cw_surveyed {
@@ -33,8 +30,7 @@ struct cw_surveyed {
 	uint64_t head_end, padding_end;
 	enum cw_extent extent;
 	bool is_wanted, must_make_room, is_decoded;
-	uint8_t indirect_jumps; /* enum cw_jump_source bits */
-	bool has_table, has_pointed_label;
+	bool jumps_indirectly, computes_jump, has_table, has_pointed_label;
 	bool returns_flags; /* a caller tests them, as in assembly code */
 };
 

@@ -38,11 +38,13 @@ add_function(struct cw_trace *trace, struct cw_counted_function function, struct
 	struct cw_counted_code *code = &trace->counted;
 	uint64_t key = cw_map_key(function.function, (uint32_t)function.address);
 	uint64_t place = cw_map_get(&code->function_places, key);
-	const struct cw_counted_function *known =
-		place ? cw_vec_at(&code->functions, place - 1) : NULL;
 
-	if (known && known->counting == function.counting && known->nr_blocks == function.nr_blocks)
-		return known;
+	if (place) {
+		const struct cw_counted_function *known = &code->functions.items[place - 1];
+
+		if (known->counting == function.counting && known->nr_blocks == function.nr_blocks)
+			return known;
+	}
 	function.first_block = (uint32_t)code->blocks.count;
 	read_blocks(trace, &function, in);
 	if (in->failed)

@@ -15,6 +15,7 @@ import whatif
 from accuracy import accuracy
 from agreement import agreement
 from causal import causal, causal_baseline
+from call_tracing import call_tracing
 from counting import counting
 from harness import Bench, Row
 from opencl import opencl
@@ -34,6 +35,7 @@ GROUPS: list[Callable[[Bench], Iterator[Row]]] = [
     accuracy,
     agreement,
     counting,
+    call_tracing,
     gpu.launch_stacks,
     gpu.launches,
     gpu.many_kernels,

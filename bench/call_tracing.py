@@ -100,8 +100,8 @@ def agreement(bench: Bench, name: str, command: list[str]) -> Iterator[Row]:
         for site, count in arcs[row["address"]].items():
             truth[row["name"]] += count
             own_arcs[row["name"]] += count if 0 <= site - row["address"] < row["bytes"] else 0
-    # Valgrind does not take these sections for part of the executable.
-    names = {row["name"] for row in patched} - {"_init", "_fini"}
+    # Valgrind knows neither these sections nor that symbol, which has no size.
+    names = {row["name"] for row in patched} - {"_init", "_fini", "register_tm_clones"}
     unequal = [name for name in names if ours_by_name[name] != truth[name]]
     loops = [name for name in unequal if 0 < truth[name] - ours_by_name[name] <= own_arcs[name]]
     yield Row(

@@ -14,8 +14,8 @@ import python_costs
 import whatif
 from accuracy import accuracy
 from agreement import agreement
-from causal import causal, causal_baseline
 from call_tracing import call_tracing
+from causal import causal, causal_baseline
 from counting import counting
 from harness import Bench, Row
 from opencl import opencl

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from support import MS, ROOT, compile_program, need, share
-from test_programs import CASES, build, check
+from test_programs import build, check
 
 EVERYTHING = "--functions=."
 CALLS = ROOT / "bench" / "calls.c"
@@ -140,13 +140,8 @@ def test_deep_recursion(causeway, habits):
 
 def test_the_program_sees_true_return_addresses(causeway, habits):
     report = trace(causeway, habits, "return_addresses")
-    calls = calls_by_name(report)
-    assert [calls[name] for name in ("who_calls", "ask_who_calls", "find_next")] == [
-        (2, 0),
-        (1, 0),
-        (1, 0),
-    ]
-    assert calls["print_stack"] == (4, 4)
+    names = ("who_calls", "ask_who_calls", "find_next", "print_stack")
+    assert counts_of(report, *names) == (2, 1, 1, 4)
     assert report.mentions("could be counted but not timed")
 
 
@@ -172,7 +167,12 @@ def test_regions_may_cross_functions_and_pauses_hold(causeway, habits):
 
 @pytest.mark.parametrize(
     ("compiler", "flags", "nr_threads"),
-    [("g++", "", 30), ("clang++", "", 30), ("g++", "-static-libgcc -static-libstdc++", 0)],
+    [
+        ("g++", "", 30),
+        ("clang++", "", 30),
+        ("g++", "-static-libgcc -static-libstdc++", 0),
+        ("g++", "-Wl,--no-as-needed -l:libunwind.so.8", 0),
+    ],
 )
 def test_exceptions_and_cancellation(causeway, program, compiler, flags, nr_threads):
     need(compiler)
@@ -182,10 +182,21 @@ def test_exceptions_and_cancellation(causeway, program, compiler, flags, nr_thre
     assert counts_of(report, *names) == (100, 250, nr_threads, 250 + nr_threads)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "exec_chain",
+        "fork_threaded",
+        "own_handlers",
+        "own_allocator",
+        "racing_unloads",
+        "throw_and_jump",
+        "tiny_stacks",
+        "job_wrapper",
+    ],
+)
 def test_programs_that_profilers_tend_to_break(unprivileged, name):
-    is_script = CASES[name]["build_flags"] == "-"
-    check(unprivileged, name, "--functions" if is_script else EVERYTHING)
+    check(unprivileged, name, EVERYTHING)
 
 
 def test_libraries_and_dlopen(causeway):

@@ -13,7 +13,7 @@
 
 /* Its flags. */
 #define CW_TRACE_COUNTS_ONLY 1
-#define CW_TRACE_NEEDS_TRUE_RETURN 2
+#define CW_TRACE_NEEDS_TRUE_RETURN 2 /* so its span ends as soon as it has begun */
 #define CW_TRACE_HAS_LIMIT 4
 #define CW_TRACE_IS_PROBE 8 /* the runtime's own, which measures what a call costs */
 
@@ -29,6 +29,11 @@ struct cw_traced_function {
 	uint32_t counter; /* if it is ever counted */
 	uint32_t flags;
 };
+
+static inline bool cw_traced_function_has_counter(const struct cw_traced_function *function)
+{
+	return function->flags & (CW_TRACE_COUNTS_ONLY | CW_TRACE_HAS_LIMIT);
+}
 
 /*
  * The payload, for a module built with -finstrument-functions, is a hash table of those. Its size

@@ -185,17 +185,18 @@ static void plan_function(struct work *work, const struct cw_code_function *func
 	struct cw_traced_function traced = { (uint32_t)function->start };
 
 	decide(work, &planned);
-	if (planned.fate == CW_FATE_COUNTED)
-		traced.flags =
-			CW_TRACE_COUNTS_ONLY | (planned.is_forced ? CW_TRACE_NEEDS_TRUE_RETURN : 0);
+	if (planned.fate == CW_FATE_COUNTED && !planned.is_forced)
+		traced.flags = CW_TRACE_COUNTS_ONLY;
 	else if (work->planner->options->max_calls)
 		traced.flags = CW_TRACE_HAS_LIMIT;
+	if (work->survey.functions[function - writer->module->functions.items].uses_return_address)
+		traced.flags |= CW_TRACE_NEEDS_TRUE_RETURN;
 	if (!work->planner->accept(work->planner, &planned, &traced) ||
 	    planned.fate > CW_FATE_COUNTED)
 		return;
 	if (!writer->code.count)
 		cw_plan_emit_value(writer, sizeof(uint64_t), CW_TRACE_VALUE_HOOK, 0);
-	writer->uses_counters |= traced.flags != 0;
+	writer->uses_counters |= cw_traced_function_has_counter(&traced);
 	if (planned.uses_compiler_hooks)
 		cw_vec_push(&work->hooked, traced);
 	else

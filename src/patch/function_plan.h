@@ -28,7 +28,7 @@ struct cw_function_planner {
 	struct cw_function_selection *selection;
 	/*
 	 * Hears of every function. For one that is traced or counted it fills in the name, and the
-	 * counter if there are flags; or returns false to leave it alone.
+	 * counter if it has one; or returns false to leave it alone.
 	 */
 	bool (*accept)(struct cw_function_planner *planner,
 	               const struct cw_planned_function *planned,

@@ -46,15 +46,13 @@ static bool add_counter(struct module_planner *planner, const struct cw_planned_
 	if (!cw_counts_reserve(planner->recorder, 1, planner->file->path, counter))
 		return false;
 	cw_counts_describe(planner->recorder,
-	                   &(struct cw_function_description){
-				   .counting = CW_COUNTING_CALLS,
-				   .module = planner->file->id,
-				   .address = function->start,
-				   .name = planned->name,
-				   .obstacle = planned->is_forced ? planned->reason : NULL,
-				   .first_counter = *counter,
-				   .blocks = &entry,
-				   .nr_blocks = 1 });
+	                   &(struct cw_function_description){ .counting = CW_COUNTING_CALLS,
+	                                                      .module = planner->file->id,
+	                                                      .address = function->start,
+	                                                      .name = planned->name,
+	                                                      .first_counter = *counter,
+	                                                      .blocks = &entry,
+	                                                      .nr_blocks = 1 });
 	return true;
 }
 
@@ -67,8 +65,8 @@ static bool accept_function(struct cw_function_planner *base,
 
 	if (planned->is_forced)
 		note_shortfall(&planner->shortfalls[planned->fate], planned->name);
-	if (planned->fate > CW_FATE_COUNTED ||
-	    (traced->flags && !add_counter(planner, planned, &traced->counter)))
+	if (planned->fate > CW_FATE_COUNTED || (cw_traced_function_has_counter(traced) &&
+	                                        !add_counter(planner, planned, &traced->counter)))
 		return false;
 	traced->name = ++recorder->session.arena.control->last_name;
 	if (traced->name > CW_MAX_NAME_ID)

@@ -205,7 +205,11 @@ void cw_trace_call(struct cw_entry_frame *frame)
 
 	if (!lane)
 		return;
-	if (cw_unlikely(cw_is_return_stub(address))) {
+	if (cw_unlikely(function->flags & CW_TRACE_NEEDS_TRUE_RETURN)) {
+		end_left_calls(thread, lane, call.slot + 1);
+		if (begin_call(lane, call))
+			end_call(lane);
+	} else if (cw_unlikely(cw_is_return_stub(address))) {
 		trace_tail_call(thread, lane, call);
 	} else {
 		uint64_t stub = cw_returns_find(address);

@@ -29,7 +29,7 @@ static void keep_vectors(const siginfo_t *chore, const ucontext_t *unused)
 	cw_call_keeping_vectors(run_task, (void *)chore);
 }
 
-static uint64_t run(void (*task)(struct chore *), struct cw_call_lane *lane, uint64_t argument)
+static uint64_t do_chore(void (*task)(struct chore *), struct cw_call_lane *lane, uint64_t argument)
 {
 	struct chore chore = { task, lane, argument };
 	struct cw_thread *thread = cw_self;
@@ -71,7 +71,7 @@ static void adopt_thread(struct chore *chore)
 
 struct cw_function_calls *cw_chore_adopt_thread(void)
 {
-	return (struct cw_function_calls *)run(adopt_thread, NULL, 0);
+	return (struct cw_function_calls *)do_chore(adopt_thread, NULL, 0);
 }
 
 static void find_counters(struct chore *chore)
@@ -81,7 +81,7 @@ static void find_counters(struct chore *chore)
 
 bool cw_chore_find_counters(void)
 {
-	return run(find_counters, NULL, 0);
+	return do_chore(find_counters, NULL, 0);
 }
 
 static void put_word(struct chore *chore)
@@ -100,7 +100,7 @@ bool cw_chore_put_word(struct cw_call_lane *lane, uint32_t type, uint32_t name)
 		cw_count_dropped(1);
 		return false;
 	}
-	return run(put_word, lane, cw_word(type, name, 0));
+	return do_chore(put_word, lane, cw_word(type, name, 0));
 }
 
 static void deepen(struct chore *chore)
@@ -117,7 +117,7 @@ static void deepen(struct chore *chore)
 
 bool cw_chore_deepen(struct cw_call_lane *lane)
 {
-	bool is_done = lane->capacity == CW_FIRST_OPEN_CALLS && run(deepen, lane, 0);
+	bool is_done = lane->capacity == CW_FIRST_OPEN_CALLS && do_chore(deepen, lane, 0);
 
 	if (!is_done)
 		cw_count_dropped(1);
@@ -136,7 +136,7 @@ static void recover(struct chore *chore)
 
 void cw_chore_recover(struct cw_call_lane *lane)
 {
-	run(recover, lane, 0);
+	do_chore(recover, lane, 0);
 }
 
 static void add_return(struct chore *chore)
@@ -146,5 +146,5 @@ static void add_return(struct chore *chore)
 
 uint64_t cw_chore_add_return(uint64_t address)
 {
-	return run(add_return, NULL, address);
+	return do_chore(add_return, NULL, address);
 }

@@ -1,7 +1,6 @@
 #include "sources/functions/functions.h"
 
 #include "runtime/counters.h"
-#include "runtime/loaded_elf.h"
 #include "runtime/lock.h"
 #include "sources/functions/chores.h"
 #include "sources/functions/compiler_hooks.h"
@@ -11,15 +10,6 @@
 
 #define PROBE_ROUNDS 8u
 #define PROBE_CALLS 200u
-
-/* The libunwind that is not LLVM's takes the CFA for the stack pointer, whatever the tables say. */
-static bool throws_with_plain_libunwind(void)
-{
-	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
-		if (cw_loaded_elf_symbol(map, "_Unwind_RaiseException").start)
-			return cw_loaded_elf_symbol(map, "_ULx86_64_step").start;
-	return false;
-}
 
 /* The least time for a round of calls, into a block that the recorder never sees. */
 static uint64_t time_probe(struct cw_lane *lane)
@@ -82,7 +72,8 @@ static bool set_up(void)
 					      settings->max_counters * sizeof(uint64_t))))
 		return false;
 	cw_vectors_measure();
-	if (!cw_returns_setup(!throws_with_plain_libunwind()))
+	/* That one takes the CFA for the stack pointer, whatever the tables say. */
+	if (!cw_returns_setup(!cw_escapes_plain_libunwind()))
 		return false;
 	cw_escapes_setup();
 	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)

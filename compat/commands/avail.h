@@ -1,7 +1,7 @@
 /* What -avail's lists and its config files share. */
 #pragma once
 
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 #include "commands/flags.h"
 #include "outputs/table.h"
 

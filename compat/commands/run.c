@@ -1,5 +1,5 @@
 /* -run and -sample, which differ in whether they sample by default. */
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 #include "base/text.h"
 #include "cli/install.h"
 #include "commands/commands.h"

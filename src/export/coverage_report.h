@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/coverage.h"
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 #include "export/json.h"
 #include "export/report.h"
 

@@ -1,6 +1,6 @@
 /* What queries on a profile need, and SQLite lacks. */
 #include "analysis/distribution.h"
-#include "analysis/pattern.h"
+#include "base/pattern.h"
 #include "sql/database.h"
 
 struct percentile {

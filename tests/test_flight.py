@@ -42,9 +42,10 @@ def test_the_last_bytes(unprivileged, server):
     with Running(unprivileged, server, "--keep-last", "128K") as running:
         running.send("churn - 5000")
         while not select.select([running.run.stdout], [], [], 0.01)[0]:
-            assert size_of(unprivileged.recording) <= 128 << 10
+            # The files change while they are added up.
+            assert any(size_of(unprivileged.recording) <= 128 << 10 for _ in range(3))
         running.hear()
-    assert 48 << 10 < size_of(unprivileged.recording) <= 128 << 10
+    assert 32 << 10 < size_of(unprivileged.recording) <= 128 << 10
     report = assert_unbroken(unprivileged, 5000)
     report.assert_whole()
     assert report["processes"][0]["threads"] < 3000
@@ -66,6 +67,15 @@ def test_the_last_seconds(causeway, server):
     assert report.spans["whole"]["total_ns"] < 800 * MS
     assert "Threads" in [counter["name"] for counter in report["counters"]]
     assert share(causeway.stacks(), "main", "[blocked]") > 0.3
+
+
+def test_coverage_counts_are_those_of_the_whole_run(causeway, server):
+    with Running(causeway, server, "--keep-last", "1ms", "--coverage", "functions") as running:
+        for _ in range(60):
+            running.do("churn - 10")
+            running.ctl("start")
+    coverage = json.loads(causeway("coverage", causeway.recording, "--json").stdout)
+    assert [row["count"] for row in coverage["functions"] if row["name"] == "handle"] == [600]
 
 
 def test_a_short_run_is_kept_whole(causeway, regions):

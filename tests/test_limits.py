@@ -5,6 +5,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -20,6 +21,13 @@ mount -o remount,bind,ro / && ! touch /usr/writable 2>/dev/null && exec "$@"
 """
 
 
+def limited(causeway, limit):
+    """A limit on address space is in addition to the command's own size."""
+    name, value = limit.split("=")
+    own = subprocess.check_output(["size", causeway.executable], text=True).split()[-3]
+    return causeway.behind("prlimit", f"--{name}={int(value) + int(own) * (name == 'as')}")
+
+
 def run_script(causeway, server, *flags):
     started = time.monotonic()
     with Running(causeway, server, *flags) as running:
@@ -30,18 +38,18 @@ def run_script(causeway, server, *flags):
 
 
 @pytest.mark.parametrize(
-    "limit", ["nofile=12", "nofile=20", "as=40000000", "data=14000000", "sigpending=0", "memlock=0"]
+    "limit", ["nofile=12", "nofile=20", "as=36000000", "data=14000000", "sigpending=0", "memlock=0"]
 )
 def test_a_low_limit_costs_no_event(unprivileged, causeway, server, limit):
-    run_script(unprivileged.behind("prlimit", f"--{limit}"), server)
+    run_script(limited(unprivileged, limit), server)
     report = causeway.report()
     assert report.counts == COUNTS and report["dropped_events"] == 0
     assert report.total("obey") > 20 or report.mentions("Raise ulimit")
 
 
-@pytest.mark.parametrize("limit", ["as=15000000", "fsize=60000"])
+@pytest.mark.parametrize("limit", ["as=10000000", "fsize=60000"])
 def test_a_lower_one_costs_the_recording_but_not_the_program(causeway, server, limit):
-    assert "incomplete" in run_script(causeway.behind("prlimit", f"--{limit}"), server)
+    assert "incomplete" in run_script(limited(causeway, limit), server)
     report = causeway.report()
     assert not report["complete"] and not report.mentions("written over")
 

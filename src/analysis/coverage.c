@@ -28,8 +28,8 @@ int cw_coverage_check(const struct cw_selection *selection, struct cw_error *err
 		return cw_fail(error, "%s holds no coverage: %s", trace->path,
 		               trace->nr_losses ? trace->problems.items[0]
 		                                : "record with `causeway run --coverage blocks`");
-	if (selection->time.first || selection->time.last != UINT64_MAX ||
-	    selection->instances.count)
+	if (selection->time.first > selection->trace->kept_from_ns ||
+	    selection->time.last != UINT64_MAX || selection->instances.count)
 		return cw_fail(
 			error,
 			"coverage is of the whole run: --from, --to and --region do not apply");

@@ -59,7 +59,8 @@ static void note_missing_symbols(struct cw_trace *trace, const struct cw_group *
 		cw_trace_problem(
 			trace, false,
 			"there are no symbols for the samples in %s, so they are named by address. "
-			"Install debug symbols, or point --debug-dir at them, and record again",
+			"Give the report --debug-dir with their debug files, such as "
+			"/usr/lib/debug once they are installed",
 			cw_buf_terminate(&list));
 	cw_vec_free(&list);
 }

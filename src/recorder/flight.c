@@ -139,8 +139,12 @@ static bool has_room(const struct cw_flight *flight, uint64_t wanted)
 }
 
 /* One closed segment always stays, since the open one may be empty. */
-static void make_room(struct cw_flight *flight, uint64_t wanted)
+static void make_room(struct cw_flight *flight, const cw_buf *entries)
 {
+	/* Compressing them twice is only worth it near the limit. */
+	uint64_t wanted =
+		has_room(flight, entries->count) ? 0 : cw_writer_measure(&flight->events, entries);
+
 	while (!has_room(flight, wanted) && flight->closed.count > 1 &&
 	       !flight->recorder->writer.is_full)
 		drop_oldest(flight);
@@ -170,7 +174,7 @@ static bool put_definitions(struct cw_flight *flight, enum cw_chunk_kind kind, c
 
 static bool divert(struct cw_flight *flight, enum cw_chunk_kind kind, cw_buf *entries)
 {
-	make_room(flight, entries->count);
+	make_room(flight, entries);
 	return kind == CW_CHUNK_EVENTS ? put(flight, &flight->events, kind, entries)
 	                               : put_definitions(flight, kind, entries);
 }
@@ -181,7 +185,8 @@ static void rewrite_definitions(struct cw_flight *flight)
 	const struct cw_session *session = &flight->recorder->session;
 	struct cw_writer file;
 
-	make_room(flight, flight->definitions.size);
+	cw_flight_prune_definitions(&flight->history, first_number(flight));
+	make_room(flight, &flight->history);
 	flight->rewritten_size = flight->definitions.size;
 
 	int fd = create_file(flight, 0);
@@ -191,7 +196,6 @@ static void rewrite_definitions(struct cw_flight *flight)
 
 	char *name = name_of(flight, 0);
 
-	cw_flight_prune_definitions(&flight->history, first_number(flight));
 	cw_writer_init(&file, fd, 0);
 	cw_writer_put_definitions(&file, &flight->history);
 	if (!file.is_full &&

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "format/steering.h"
 #include "recorder/flight.h"
 #include "recorder/verdict.h"
@@ -116,8 +115,7 @@ static void put_last_word(struct cw_recorder *recorder, uint64_t ns)
 	catalog->problems = (struct cw_intern){ 0 };
 	cw_catalog_problem(
 		catalog, false,
-		"this is a snapshot, taken %s into the run. Regions that were open end there",
-		cw_text_duration(ns).text);
+		"this is a snapshot of a run that went on. Regions that were open end with it");
 	cw_write_totals(recorder, ns);
 	cw_intern_free(&catalog->problems);
 	catalog->problems = problems;

@@ -72,6 +72,12 @@ static void compress_chunk(struct cw_writer *writer, enum cw_chunk_kind kind, co
 	memcpy(stored->items, &header.checksum, skip);
 }
 
+size_t cw_writer_measure(struct cw_writer *writer, const cw_buf *entries)
+{
+	compress_chunk(writer, CW_CHUNK_EVENTS, entries);
+	return writer->stored.count;
+}
+
 static bool append(struct cw_writer *writer, enum cw_chunk_kind kind, cw_buf *entries)
 {
 	if (writer->flight)

@@ -27,6 +27,8 @@ void cw_writer_free(struct cw_writer *writer);
 bool cw_writer_put(struct cw_writer *writer, enum cw_chunk_kind kind, cw_buf *entries);
 /* In chunks that are cut between entries, since there can be any amount. */
 void cw_writer_put_definitions(struct cw_writer *writer, const cw_buf *entries);
+/* The size that they would have as one chunk. */
+size_t cw_writer_measure(struct cw_writer *writer, const cw_buf *entries);
 /* How many bytes of events to gather for one chunk. */
 size_t cw_writer_batch_bytes(const struct cw_writer *writer);
 

@@ -31,7 +31,7 @@ test: all
 
 # Needs an NVIDIA GPU and nvcc, and builds nothing, so it also suits a copy of a built tree.
 test-gpu:
-	CAUSEWAY_TEST_BUILD=$(BUILD) python3 -m pytest tests/test_cuda.py tests/test_findings_cuda.py
+	CAUSEWAY_TEST_BUILD=$(BUILD) python3 -m pytest tests/test_cuda.py tests/test_findings_cuda.py tests/test_causal_gpu.py
 
 # Real programs must behave under Causeway as they do alone. Takes a quarter of an hour.
 test-real: all

@@ -13,6 +13,8 @@
 /* Slopes within this of 0 are flat, and a curve is unsure until its error is as small as this. */
 #define FLAT_SLOPE 0.06
 #define SURE_ERROR 0.12
+/* In percent: less is no sign of contention. */
+#define LEAST_LOSS 3.0
 /* The points of a curve err together in part, so its slope is less sure than they would make it. */
 #define SHARED_ERROR 1.3
 #define POOR_FIDELITY 0.15
@@ -117,7 +119,12 @@ static void judge(struct cw_causal_curve *curve)
 	}
 	curve->slope = sum / weights;
 	curve->error = SHARED_ERROR / sqrt(weights);
-	if (fabs(curve->slope) > fmax(FLAT_SLOPE, curve->error) && curve->error < 4 * SURE_ERROR)
+
+	double least = curve->slope > 0 ? FLAT_SLOPE
+	                                : fmax(FLAT_SLOPE,
+	                                       LEAST_LOSS / cw_vec_last(&curve->points)->speedup);
+
+	if (fabs(curve->slope) > fmax(least, curve->error) && curve->error < 4 * SURE_ERROR)
 		curve->verdict = curve->slope > 0 ? CW_CAUSAL_RISES : CW_CAUSAL_FALLS;
 	else
 		curve->verdict = curve->error < SURE_ERROR ? CW_CAUSAL_FLAT : CW_CAUSAL_UNSURE;
@@ -181,10 +188,10 @@ static void add_series(cw_causal_curves *curves, const struct cw_experiments *al
 			cw_vec_push(curves, begin_curve(all, row, baseline, scatter));
 		last = row;
 
-		double active_ns = (double)cw_vec_last(curves)->candidate->active_ns;
+		double idle_ns = (double)cw_vec_last(curves)->candidate->idle_ns;
 
 		add_point(cw_vec_last(curves), row, baseline, scatter,
-		          active_ns ? fmin(active_ns / total_ns, 1) : 1);
+		          idle_ns < total_ns ? 1 - idle_ns / total_ns : 1);
 	}
 	for (size_t i = first; i < curves->count; i++)
 		judge(&curves->items[i]);

@@ -26,7 +26,7 @@
 struct experiment {
 	struct cw_window window; /* first, for the cast in close_oldest() */
 	size_t plan_index;
-	uint64_t added_ns, hits, active;
+	uint64_t added_ns, hits;
 };
 
 struct name_use {
@@ -76,8 +76,8 @@ static struct experiment *begin(struct cw_causal *causal, uint64_t recent_ns)
 
 struct cw_causal *cw_causal_new(struct cw_session *session, struct cw_error *error)
 {
-	struct cw_causal_pages *pages = cw_arena_carve(
-		&session->arena, CW_CAUSAL_PAGES, &session->grant.settings.causal_page);
+	struct cw_causal_pages *pages = cw_arena_carve(&session->arena, CW_CAUSAL_PAGES,
+	                                               &session->grant.settings.causal_page);
 
 	if (!pages) {
 		cw_error_set(
@@ -175,11 +175,10 @@ static void record(struct cw_causal *causal, struct cw_catalog *catalog,
 	if (causal->nr_described != causal->candidates.slots.count)
 		describe(causal, catalog, window->to_ns);
 
-	const uint64_t fields[] = {
-		planned->slot,    planned->speedup,   planned->round,
-		window->from_ns,  elapsed_ns,         (uint64_t)(delayed * (double)elapsed_ns),
-		experiment->hits, experiment->active, count
-	};
+	const uint64_t fields[] = { planned->slot,    planned->speedup,
+		                    planned->round,   window->from_ns,
+		                    elapsed_ns,       (uint64_t)(delayed * (double)elapsed_ns),
+		                    experiment->hits, count };
 
 	for (size_t i = 0; i < CW_COUNT(fields); i++)
 		cw_buf_varint(body, fields[i]);
@@ -199,15 +198,18 @@ static void record(struct cw_causal *causal, struct cw_catalog *catalog,
 static void end_current(struct cw_causal *causal)
 {
 	struct experiment *experiment = causal->current;
+	const struct cw_window *window = &experiment->window;
 	uint32_t slot = causal->plan.items[experiment->plan_index].slot;
 
-	for (uint32_t i = 0; i < CW_MAX_CANDIDATES; i++)
-		experiment->active |= (uint64_t) !!causal->candidates.hits[i] << i;
 	experiment->hits = slot ? causal->candidates.hits[slot - 1] : 0;
 	experiment->added_ns = causal->board->added_delay_ns - experiment->added_ns;
-	causal->delay_ns +=
-		(uint64_t)(delayed_share(causal, experiment) *
-	                   (double)(experiment->window.to_ns - experiment->window.start_ns));
+
+	double delayed = delayed_share(causal, experiment);
+
+	causal->delay_ns += (uint64_t)(delayed * (double)(window->to_ns - window->start_ns));
+	cw_candidates_note_activity(
+		&causal->candidates, window->start_ns,
+		(uint64_t)((1 - delayed) * (double)(window->to_ns - window->from_ns)));
 	causal->current = NULL;
 }
 
@@ -331,7 +333,7 @@ void cw_causal_finish(struct cw_recorder *recorder, uint64_t ended_ns)
 	cw_candidates_update(&causal->candidates, recorder, ended_ns);
 	if (causal->options->end_to_end)
 		finish_end_to_end(recorder, ended_ns);
-	if (causal->current)
+	if (causal->current && causal->current->window.to_ns <= ended_ns)
 		end_current(causal);
 	while (causal->points.windows.count)
 		close_oldest(causal, catalog, causal->points.windows.items[0]->to_ns <= ended_ns);

@@ -359,6 +359,16 @@ void cw_candidates_update(struct cw_candidates *candidates, struct cw_recorder *
 	candidates->nr_published_python_frames = recorder->python_frames.count;
 }
 
+void cw_candidates_note_activity(struct cw_candidates *candidates, uint64_t since_ns,
+                                 uint64_t length_ns)
+{
+	if (candidates->pending.count)
+		return;
+	candidates->observed_ns += length_ns;
+	cw_vec_each(unit, &candidates->units)
+		unit->active_ns += unit->last_seen_ns > since_ns ? length_ns : 0;
+}
+
 const struct cw_code_place *cw_candidates_place(const struct cw_candidates *candidates,
                                                 uint32_t location)
 {
@@ -387,12 +397,15 @@ void cw_candidates_describe(struct cw_candidates *candidates, cw_buf *body)
 	cw_buf_varint(body, candidates->slots.count);
 	for (uint32_t slot = 0; slot < candidates->slots.count; slot++) {
 		struct cw_unit *unit = cw_candidates_unit(candidates, slot);
+		uint64_t idle_ns = candidates->observed_ns - unit->active_ns;
 
 		cw_buf_varint(body, slot);
 		cw_buf_text(body, unit->name);
 		cw_buf_text(body, unit->file);
 		cw_buf_varint(body, unit->line);
 		cw_buf_varint(body, unit->samples - unit->written_samples);
+		cw_buf_varint(body, idle_ns - unit->written_idle_ns);
 		unit->written_samples = unit->samples;
+		unit->written_idle_ns = idle_ns;
 	}
 }

@@ -14,6 +14,7 @@ struct cw_unit {
 	uint64_t samples, self[2]; /* the second with the system's code in scope */
 	uint64_t earlier_samples, written_samples;
 	uint64_t last_seen_ns, visit;
+	uint64_t active_ns, written_idle_ns;
 	uint32_t main_callee;
 };
 
@@ -31,6 +32,7 @@ struct cw_candidates {
 	struct cw_map pending; /* weights, by stack */
 
 	uint64_t nr_samples, nr_written_samples, nr_visits;
+	uint64_t observed_ns; /* of experiments in which it is known what ran */
 	size_t nr_published_python_frames;
 	bool includes_system, has_changed;
 	uint64_t hits[CW_MAX_CANDIDATES]; /* by slot, since the caller last cleared them */
@@ -44,6 +46,9 @@ void cw_candidates_see_sample(struct cw_candidates *candidates, const struct cw_
 /* Takes in the symbols that have been found, and the samples that were waiting for them. */
 void cw_candidates_update(struct cw_candidates *candidates, struct cw_recorder *recorder,
                           uint64_t now_ns);
+/* Notes what has run since then, in an experiment of that length without its delays. */
+void cw_candidates_note_activity(struct cw_candidates *candidates, uint64_t since_ns,
+                                 uint64_t length_ns);
 /* The function that has that location, and its line; NULL until they are known. */
 const struct cw_code_place *cw_candidates_place(const struct cw_candidates *candidates,
                                                 uint32_t location);

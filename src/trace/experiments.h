@@ -7,8 +7,9 @@
 struct cw_candidate {
 	const char *name, *file; /* the file is "" if unknown */
 	uint32_t line;
-	uint64_t samples;   /* with it anywhere in the stack */
-	uint64_t active_ns; /* the length of the experiments, any candidate's, in which it ran */
+	uint64_t samples; /* with it anywhere in the stack */
+	uint64_t idle_ns; /* the length of the experiments, on any candidate, that it did not run in
+	                   */
 };
 
 /* What an experiment saw of one progress point. Times have the delays taken out. */

@@ -21,6 +21,7 @@ bool cw_read_candidates(struct cw_trace *trace, struct cw_recording_file *file,
 		uint64_t slot = cw_read_varint(in);
 		const char *name = read_text(trace, in), *source = read_text(trace, in);
 		uint64_t line = cw_read_varint(in), samples = cw_read_varint(in);
+		uint64_t idle_ns = cw_read_varint(in);
 
 		if (in->failed || slot >= CW_MAX_CANDIDATES)
 			return false;
@@ -32,6 +33,7 @@ bool cw_read_candidates(struct cw_trace *trace, struct cw_recording_file *file,
 		candidate->file = source;
 		candidate->line = (uint32_t)line;
 		candidate->samples += samples;
+		candidate->idle_ns += idle_ns;
 	}
 	return true;
 }
@@ -49,16 +51,9 @@ bool cw_read_experiment(struct cw_trace *trace, struct cw_recording_file *file,
 	experiment.elapsed_ns = cw_read_varint(in);
 	experiment.delay_ns = cw_read_varint(in);
 	experiment.hits = cw_read_varint(in);
-
-	uint64_t active = cw_read_varint(in);
-
 	if (in->failed || speedup > 100 || (slot && !experiment.candidate))
 		return false;
 	cw_experiments_add(experiments, experiment);
-	for (uint32_t i = 0; i < CW_MAX_CANDIDATES; i++)
-		if (active >> i & 1 && cw_recording_id(&file->candidates, i))
-			experiments->candidates.items[file->candidates.items[i]].active_ns +=
-				cw_experiment_virtual_ns(&experiment);
 	for (uint64_t count = cw_read_varint(in); count && !in->failed; count--) {
 		struct cw_measure measure = { read_text(trace, in) };
 

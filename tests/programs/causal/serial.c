@@ -1,0 +1,64 @@
+/* One thread whose time is 50% heavy(), 30% in_library() and 20% inlined(). Usage: HOW SECONDS */
+#include <causeway.h>
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "work.h"
+
+void in_library(void);
+
+static __attribute__((noinline)) void heavy(void)
+{
+	SPIN(50) /* the heavy line */
+}
+
+static inline __attribute__((always_inline)) void inlined(void)
+{
+	SPIN(20)
+}
+
+static _Atomic size_t *coz_counter(int type, const char *name)
+{
+	void *(*get)(int, const char *) = dlsym(RTLD_DEFAULT, "_coz_get_counter");
+
+	if (!get || get(4, name) || get(type, name) != get(type, name) ||
+	    get(2, name) == get(3, name))
+		abort();
+	return get(type, name);
+}
+
+int main(int argc, char **argv)
+{
+	const char *how = argv[1];
+	bool is_fixed = !strcmp(how, "fixed"), is_coz = !strcmp(how, "coz");
+	bool has_points = !strcmp(how, "points") || !strcmp(how, "crash");
+	_Atomic size_t unused, *begins = is_coz ? coz_counter(2, "request") : &unused;
+	_Atomic size_t *ends = is_coz ? coz_counter(3, "request") : &unused;
+	double length = strtod(argv[2], NULL), deadline = now() + length;
+
+	if (!strcmp(how, "paused"))
+		cw_pause();
+	for (int round = 0; is_fixed ? round < 1000 * length : now() < deadline; round++) {
+		cw_region_push("step");
+		inlined();
+		if (has_points)
+			cw_latency_begin("request");
+		++*begins;
+		heavy();
+		in_library();
+		++*ends;
+		if (has_points)
+			cw_latency_end("request");
+		cw_region_pop();
+		if (has_points || !strcmp(how, "paused"))
+			cw_progress("item");
+	}
+	if (!strcmp(how, "crash"))
+		raise(SIGKILL);
+	puts("done");
+	return 0;
+}

@@ -213,6 +213,7 @@ def test_what_cannot_be_done_is_said(causeway, counted):
     assert "one of them" in causeway.refuses(
         "run", "--coverage=blocks", "--functions", "--", "true"
     )
+    assert "not apply" in causeway.refuses("run", "--coverage=blocks", "--dry-run", "--", "true")
     causeway.run(counted, flags=["--coverage", "blocks", "--max-counters", "5"])
     assert not causeway.report()["complete"]
     assert "Raise --max-counters" in causeway.refuses("coverage", causeway.recording)

@@ -30,6 +30,10 @@ int cw_complete_function_options(struct cw_settings *settings, struct cw_error *
 	if (settings->json && !options->is_dry_run)
 		return cw_fail(error,
 		               "run prints JSON only with --dry-run; see `causeway report --json`");
+	if (run->settings.coverage &&
+	    (options->is_dry_run || options->max_depth || options->max_calls))
+		return cw_fail(error, "--dry-run, --functions-depth and --functions-limit are for "
+		                      "--functions, and do not apply to --coverage");
 	if (options->traces && run->settings.plan_kind)
 		return cw_fail(error,
 		               "--functions and --coverage patch the same code: give one of them");

@@ -24,10 +24,11 @@ add_executable(causeway-front front.c)
 set_target_properties(causeway-front PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(causeway-front PRIVATE -s)
 foreach(tool rocprof-sys omnitrace)
-  foreach(ending -run -sample -python -avail)
+  foreach(ending -run -sample -instrument -causal -python -avail)
     causeway_copy(causeway-front bin/${tool}${ending})
   endforeach()
 endforeach()
+causeway_copy(causeway-front bin/omnitrace)
 
 # libNAME.so.VERSION for each version that follows. The first is also libNAME.so, to link with.
 function(causeway_old_library name objects)

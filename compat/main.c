@@ -7,9 +7,14 @@ static const struct {
 	const char *ending;
 	cw_compat_command *run;
 } commands[] = {
-	{ "-run", cw_compat_run },       { "-sample", cw_compat_sample },
-	{ "-python", cw_compat_python }, { "-script", cw_compat_script },
+	{ "-run", cw_compat_run },
+	{ "-sample", cw_compat_sample },
+	{ "-python", cw_compat_python },
+	{ "-script", cw_compat_script },
 	{ "-avail", cw_compat_avail },
+	{ "-causal", cw_compat_causal },
+	{ "-instrument", cw_compat_instrument },
+	{ "", cw_compat_instrument },
 };
 
 int main(int argc, char **argv)

@@ -12,7 +12,7 @@ const struct cw_flag cw_logging_flags[] = {
 	{ 0 },
 };
 
-static const char *long_name(const struct cw_flag *flag)
+const char *cw_flag_name(const struct cw_flag *flag)
 {
 	const char *space = strrchr(flag->names, ' ');
 
@@ -109,19 +109,19 @@ static int apply(const struct cw_given_flag *given, struct cw_error *error)
 	cw_text_vec targets = cw_compat_split(flag->settings ? flag->settings : "", ",");
 	bool is_off = !flag->values && values->count && !cw_compat_truth(*values->items);
 	int result = flag->turns_on && !is_off
-	                     ? cw_flag_set(flag->turns_on, "on", long_name(flag), error)
+	                     ? cw_flag_set(flag->turns_on, "on", cw_flag_name(flag), error)
 	                     : 0;
 
 	/* A bare -v is level 1, and a bare switch is on. */
 	if (!result && targets.count == 1 && !values->count &&
 	    !strstr(flag->values ? flag->values : "", "..."))
-		result = cw_flag_set(*targets.items, "1", long_name(flag), error);
+		result = cw_flag_set(*targets.items, "1", cw_flag_name(flag), error);
 	for (size_t i = 0; !result && i < CW_MIN(targets.count, values->count); i++) {
 		char *text = cw_compat_join(values->items + i,
 		                            i + 1 < targets.count ? 1 : values->count - i,
 		                            strcmp(targets.items[i], "CONFIG_FILE") ? " " : ":");
 
-		result = cw_flag_set(targets.items[i], text, long_name(flag), error);
+		result = cw_flag_set(targets.items[i], text, cw_flag_name(flag), error);
 		free(text);
 	}
 	cw_text_vec_free(&targets);
@@ -146,14 +146,15 @@ static int take_values(struct cw_given_flag *given, const char *attached, struct
 		least += **place != '[';
 	cw_text_vec_free(&places);
 	if (attached && (!most || (!flag->values && cw_compat_truth(attached) < 0)))
-		return cw_fail(error, "%s: expected %s, not \"%.200s\"", long_name(flag),
+		return cw_fail(error, "%s: expected %s, not \"%.200s\"", cw_flag_name(flag),
 		               most ? "ON or OFF" : "no value", attached);
 	if (attached)
 		cw_vec_push(&given->values, cw_strdup(attached));
 	while (!attached && given->values.count < most && is_value(flag, *given->end))
 		cw_vec_push(&given->values, cw_strdup(*given->end++));
 	if (given->values.count < least)
-		return cw_fail(error, "%s needs a value: %s", long_name(flag), flag->values);
+		return cw_fail(error, "%s needs a value: %s", cw_flag_name(flag), flag->values);
+	given->nr_own_values = given->values.count;
 	return apply(given, error);
 }
 
@@ -209,11 +210,11 @@ int cw_flags_parse(struct cw_command_line *line, char **words, struct cw_error *
 	for (char **word = words; line->given.count && line->command == words && *word; word++)
 		if (!strcmp(*word, "--"))
 			return cw_fail(error, "%s does not take \"%.200s\"; see `%s --help`",
-			               long_name(cw_vec_last(&line->given)->flag), *words,
+			               cw_flag_name(cw_vec_last(&line->given)->flag), *words,
 			               line->name);
 	/* So that the first use of a flag has the words of all. */
 	cw_vec_each(given, &line->given) {
-		cw_text_vec *first = (cw_text_vec *)cw_flag_values(line, long_name(given->flag));
+		cw_text_vec *first = (cw_text_vec *)cw_flag_values(line, cw_flag_name(given->flag));
 
 		for (size_t i = 0; first != &given->values && i < given->values.count; i++)
 			cw_vec_push(first, cw_strdup(given->values.items[i]));
@@ -269,6 +270,6 @@ void cw_flags_tell_unmatched(const struct cw_command_line *line)
 {
 	cw_vec_each(given, &line->given)
 		if (given->flag->is_unmatched &&
-		    cw_flag_values(line, long_name(given->flag)) == &given->values)
-			cw_compat_tell(long_name(given->flag), given->flag->help);
+		    cw_flag_values(line, cw_flag_name(given->flag)) == &given->values)
+			cw_compat_tell(cw_flag_name(given->flag), given->flag->help);
 }

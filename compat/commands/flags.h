@@ -19,7 +19,8 @@ struct cw_flag {
 struct cw_given_flag {
 	const struct cw_flag *flag;
 	char **first, **end; /* its words in the command line */
-	cw_text_vec values;
+	cw_text_vec values;  /* in a flag's first use, those of the later ones follow */
+	size_t nr_own_values;
 };
 
 struct cw_command_line {
@@ -36,6 +37,7 @@ extern const struct cw_flag cw_logging_flags[];
 
 /* Applies the settings. Prints and exits for --help and --version. */
 int cw_flags_parse(struct cw_command_line *line, char **words, struct cw_error *error);
+const char *cw_flag_name(const struct cw_flag *flag);
 /* The words of all its uses, or NULL if it was not given. */
 const cw_text_vec *cw_flag_values(const struct cw_command_line *line, const char *name);
 /* The last word, or `otherwise`. */

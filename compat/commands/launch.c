@@ -77,6 +77,11 @@ int cw_launch_prepare(struct cw_compat_launch *launch, struct cw_error *error)
 		return -EINVAL;
 	if (CW_IS(MODE, "sampling") || CW_IS_ON(SAMPLING_CPUTIME) || CW_IS_ON(SAMPLING_REALTIME))
 		cw_compat_prefer(CW_COMPAT_USE_SAMPLING, "true");
+	if (CW_IS(MODE, "causal") || CW_IS(MODE, "coverage")) {
+		cw_flag_set("TRACE PROFILE USE_SAMPLING", "off", "MODE", error);
+		cw_flag_set(CW_IS(MODE, "causal") ? "USE_CAUSAL" : "USE_CODE_COVERAGE", "on",
+		            "MODE", error);
+	}
 	return 0;
 }
 
@@ -110,7 +115,7 @@ static bool is_asked_for(const struct cw_compat_setting *setting)
 	return setting->origin >= CW_FROM_ENVIRONMENT && *setting->given == 't';
 }
 
-void cw_add_sources(cw_text_vec *options)
+void cw_add_dropped_sources(cw_text_vec *options)
 {
 	const char *dropped[] = {
 		CW_IS_ON(USE_PROCESS_SAMPLING) ? NULL : "metrics",
@@ -123,6 +128,22 @@ void cw_add_sources(cw_text_vec *options)
 	for (size_t i = 0; i < CW_COUNT(dropped); i++)
 		if (dropped[i])
 			cw_add_option(options, "--no-trace=%s", dropped[i]);
+}
+
+void cw_add_command(cw_text_vec *options, char *const *command)
+{
+	cw_add_option(options, "--");
+	for (; *command; command++)
+		cw_add_option(options, "%s", *command);
+	cw_vec_push(options, NULL);
+}
+
+static void add_sources(const struct cw_compat_launch *launch, cw_text_vec *options)
+{
+	cw_add_dropped_sources(options);
+	if (CW_IS_ON(USE_CODE_COVERAGE) && !launch->is_for_script)
+		cw_add_option(options, "--coverage=%s",
+		              launch->counts_blocks ? "blocks" : "functions");
 	if (CW_IS_ON(TRACE_THREAD_LOCKS) || CW_IS_ON(TRACE_THREAD_RW_LOCKS) ||
 	    CW_IS_ON(TRACE_THREAD_SPIN_LOCKS) || is_asked_for(CW_SETTING(TRACE_THREAD_JOIN)) ||
 	    is_asked_for(CW_SETTING(TRACE_THREAD_BARRIERS)))
@@ -176,16 +197,12 @@ static void write_outputs(const char *recording)
 	has_failed = !cw_outputs_write(&request, recording);
 }
 
-int cw_launch_record(struct cw_compat_launch *launch, struct cw_error *error)
+static int record(struct cw_compat_launch *launch, struct cw_error *error)
 {
 	static struct cw_arguments arguments = { "run", CW_COMMAND_RUN };
 	static struct cw_settings settings;
 	cw_text_vec *words = &launch->options;
 
-	/* A script is told so in place of its variables. */
-	if (!CW_IS_ON(ENABLED))
-		return launch->is_for_script ? fputs("off", stdout) < 0
-		                             : cw_launch_exec(launch->line->command);
 	if (cw_scope_load(&request.scope, error))
 		return -EINVAL;
 	cw_launch_begin(launch);
@@ -195,16 +212,13 @@ int cw_launch_record(struct cw_compat_launch *launch, struct cw_error *error)
 	char *recording = cw_outputs_recording();
 	int result = cw_make_folders_for(recording, error);
 
-	cw_add_sources(words);
+	add_sources(launch, words);
 	add_sampling(words);
 	add_window(launch, words);
 	cw_add_option(words, "--force");
 	cw_add_option(words, "--output=%s", recording);
-	cw_add_option(words, "--");
+	cw_add_command(words, launch->line->command);
 	free(recording);
-	for (char **word = launch->line->command; *word; word++)
-		cw_vec_push(words, *word);
-	cw_vec_push(words, NULL);
 	cw_launch_show("run", arguments.words = words->items);
 	if (result || cw_settings_load(&settings, &arguments, error))
 		return -EINVAL;
@@ -212,4 +226,18 @@ int cw_launch_record(struct cw_compat_launch *launch, struct cw_error *error)
 	settings.run.kept_fd = CW_IS_ON(COUT_OUTPUT) ? request.console_fd : 0;
 	result = cw_command_run(&settings, &arguments);
 	return !result && has_failed ? CW_EXIT_USAGE : result;
+}
+
+int cw_launch_run(struct cw_compat_launch *launch, struct cw_error *error)
+{
+	/* A script is told so in place of its variables. */
+	if (!CW_IS_ON(ENABLED))
+		return launch->is_for_script ? fputs("off", stdout) < 0
+		                             : cw_launch_exec(launch->line->command);
+	if (launch->is_for_script && (CW_IS_ON(USE_CAUSAL) || CW_IS_ON(USE_CODE_COVERAGE)))
+		cw_compat_tell("a script's own start of experiments or of coverage",
+		               "run it under the -causal or the -instrument command");
+	if (CW_IS_ON(USE_CAUSAL) && !launch->is_for_script)
+		return cw_launch_experiments(launch, error);
+	return record(launch, error);
 }

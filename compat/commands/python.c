@@ -70,5 +70,5 @@ int cw_compat_script(const char *name, char **words, struct cw_error *error)
 	launch.console_fd = *words ? (int)strtol(*words, NULL, 10) : 0;
 	cw_path_keys.pid = getppid();
 	cw_add_option(&launch.options, "--for-script");
-	return cw_launch_prepare(&launch, error) ? -EINVAL : cw_launch_record(&launch, error);
+	return cw_launch_prepare(&launch, error) ? -EINVAL : cw_launch_run(&launch, error);
 }

@@ -4,6 +4,7 @@
 #include "cli/install.h"
 #include "commands/commands.h"
 #include "commands/launch.h"
+#include "commands/stand_in.h"
 
 #define TIMER_VALUES "[HZ] [DELAY] [THREADS...]"
 
@@ -195,7 +196,12 @@ static int run(const char *name, char **words, const char *summary, struct cw_er
 		return -EINVAL;
 	if (cw_flag_values(&line, "--launcher"))
 		return run_in_launcher(&line, error);
-	return cw_launch_prepare(&launch, error) ? -EINVAL : cw_launch_record(&launch, error);
+	/* It makes its own recording, with our settings. */
+	if (cw_has_stand_in(line.command)) {
+		cw_launch_export_flags();
+		return cw_launch_exec(line.command);
+	}
+	return cw_launch_prepare(&launch, error) ? -EINVAL : cw_launch_run(&launch, error);
 }
 
 int cw_compat_run(const char *name, char **words, struct cw_error *error)

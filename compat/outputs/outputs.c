@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include "analysis/coverage.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "export/export.h"
 #include "format/recording.h"
+#include "outputs/coverage.h"
 #include "outputs/metadata.h"
 #include "outputs/profile.h"
 #include "recorder/job_folder.h"
@@ -202,6 +204,15 @@ static void write_profiles(struct writing *writing, const struct cw_unit *units,
 	}
 }
 
+static void write_rest(struct writing *writing, int32_t rank, int suffix)
+{
+	cw_view_choose(&writing->view, rank);
+	if (cw_trace_has_coverage(&writing->view.trace))
+		cw_write_coverage(&writing->files, &writing->view.selection, suffix);
+	cw_view_choose(&writing->view, CW_EVERY_RANK);
+	cw_write_metadata(&writing->files, &writing->view.trace, writing->recording, suffix);
+}
+
 /* Ranks first, in order. */
 static int compare_units(const void *left, const void *right)
 {
@@ -240,8 +251,7 @@ static void write_units(struct writing *writing, const cw_unit_vec *units)
 		write_profiles(writing, first, units->count,
 		               turn_to(first->rank, first->pid, true));
 	if (shares & share_of(false) & SHARED_FILES)
-		cw_write_metadata(&writing->files, &writing->view.trace, writing->recording,
-		                  turn_to(first->rank, first->pid, true));
+		write_rest(writing, CW_EVERY_RANK, turn_to(first->rank, first->pid, true));
 	cw_vec_each(unit, units) {
 		int suffix = turn_to(unit->rank, unit->pid, false);
 		/* The program's descendants are in its trace. */
@@ -252,8 +262,7 @@ static void write_units(struct writing *writing, const cw_unit_vec *units)
 		if (shares & profiles & OWN_FILES)
 			write_profiles(writing, unit, 1, suffix);
 		if (shares & share_of(false) & OWN_FILES && leads)
-			cw_write_metadata(&writing->files, &writing->view.trace, writing->recording,
-			                  suffix);
+			write_rest(writing, is_job ? unit->rank : CW_EVERY_RANK, suffix);
 	}
 }
 

@@ -223,7 +223,7 @@ def load(path: str | os.PathLike[str]) -> tuple[summary, _Details]:
     return _load_recording(path)
 
 
-def _document(totals: summary, entries: _Details) -> dict[str, Any]:
+def _document(totals: summary, entries: _Details, root: str) -> dict[str, Any]:
     def lists(data: _Data) -> dict[str, Any]:
         return {name: sorted(values) for name, values in vars(data).items()}
 
@@ -248,17 +248,19 @@ def _document(totals: summary, entries: _Details) -> dict[str, Any]:
     order = ("count", "line", "address", "module", "function", "source")
     rows = [{name: getattr(entry, name) for name in order} for entry in entries]
     rows[:1] = [{**version, **row} for row in rows[:1]]
-    return {_ROOT_KEYS[0]: {"coverage": {"summary": head, "details": rows}}}
+    return {root: {"coverage": {"summary": head, "details": rows}}}
 
 
 def save(
     summary: _Summary,
     details: Iterable[details],
     filename: str | os.PathLike[str] = "coverage.json",
+    *,
+    root: str = _ROOT_KEYS[0],
 ) -> None:
     """Writes rocprof-sys's format, adding ".json" to a name without it. Raises RuntimeError."""
     path = os.fspath(filename).removesuffix(".json") + ".json"
-    text = json.dumps(_document(summary, list(details)), indent=1)
+    text = json.dumps(_document(summary, list(details), root), indent=1)
     try:
         with open(path, "w", encoding="ascii") as file:
             file.write(text + "\n")

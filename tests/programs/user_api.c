@@ -177,5 +177,5 @@ int main(int argc, char **argv)
 		nest();
 	if (!strcmp(mode, "crash"))
 		abort();
-	return argc > 2 ? atoi(argv[2]) : 0;
+	return argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
 }

@@ -4,7 +4,7 @@ import atexit
 
 from causeway import is_finalized, is_initialized
 
-from . import libpyrocprofsys, profiler, user
+from . import coverage, libpyrocprofsys, profiler, user
 from ._session import finalize, finalize_at_exit, initialize
 from .profiler import (
     Config,
@@ -25,6 +25,7 @@ __all__ = [
     "FakeProfiler",
     "Profiler",
     "config",
+    "coverage",
     "finalize",
     "initialize",
     "is_finalized",

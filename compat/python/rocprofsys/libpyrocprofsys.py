@@ -4,10 +4,22 @@ import sys
 
 from causeway import is_finalized, is_initialized
 
-from . import profiler, user
+from . import coverage, profiler, user
 from ._session import finalize, initialize
+from .coverage import summary
 
-__all__ = ["finalize", "initialize", "is_finalized", "is_initialized", "profiler", "user"]
+__all__ = [
+    "coverage",
+    "finalize",
+    "initialize",
+    "is_finalized",
+    "is_initialized",
+    "profiler",
+    "summary",
+    "user",
+]
 
 # As in `from rocprofsys.libpyrocprofsys.profiler import config`.
-sys.modules.update({f"{__name__}.profiler": profiler, f"{__name__}.user": user})
+sys.modules.update(
+    {f"{__name__}.{name}": globals()[name] for name in ("coverage", "profiler", "user")}
+)

@@ -41,7 +41,15 @@ static uint32_t leaf_function(const struct cw_inquiry *inquiry, uint32_t stack)
 		return 0;
 	if (inquiry->traits[stack] & CW_IN_KERNEL)
 		stack = inquiry->trace->stacks.items[stack].parent;
-	return stack ? cw_stack_function_id(inquiry->trace, entry_of(inquiry->trace, stack)) : 0;
+
+	const struct cw_trace *trace = inquiry->trace;
+	uint32_t function = stack ? cw_stack_function_id(trace, entry_of(trace, stack)) : 0;
+
+	/* Our own cost is not the user's to tune. */
+	return strstr(trace->modules.items[trace->functions.items[function].module].path,
+	              "/libcauseway-")
+	               ? 0
+	               : function;
 }
 
 static const char *advice_for(const struct cw_trace *trace, const struct cw_function *function,

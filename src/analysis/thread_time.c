@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/stack_traits.h"
+#include "analysis/turns.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/python_settings.h"
@@ -370,7 +371,7 @@ static void read_events(struct gatherer *gatherer)
 	struct cw_thread_time *time = gatherer->time;
 	struct cw_sink *sink = &gatherer->sink;
 
-	cw_selection_read(selection, &sink, 1);
+	cw_read_in_turns(selection, sink);
 
 	uint64_t nr_ranks = add_slices(gatherer);
 
@@ -384,7 +385,7 @@ static void read_events(struct gatherer *gatherer)
 		time->sleeps[kind].elapsed_ns /= nr_ranks;
 	*sink = (struct cw_sink){ .samples = add_serial_samples };
 	if (gatherer->request->finds_serial && time->serial_ns && time->parallel_ns)
-		cw_selection_read(selection, &sink, 1);
+		cw_read_in_turns(selection, sink);
 }
 
 /* For one thread that never slept the profile says it all, which spares reading the input again. */

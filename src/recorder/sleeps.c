@@ -32,6 +32,16 @@ static bool awaits_child(const struct cw_task_image *image, const struct cw_syst
 	return call->number == SYS_wait4 || call->number == SYS_waitid;
 }
 
+/* The runtime's wait for room in the arena, which the recording tells of already. */
+static bool awaits_recorder(const struct cw_task_image *image, const struct cw_system_call *call)
+{
+	if (call->number == SYS_futex && call->arguments[1] == FUTEX_WAIT)
+		cw_vec_each(mapping, &image->mappings)
+			if (call->pc >= mapping->start && call->pc < mapping->end)
+				return strstr(mapping->file->path, "/libcauseway-runtime");
+	return false;
+}
+
 /* Where only the stack can tell a lock from a condition, it is left to the reader. */
 static unsigned kind_of(const struct cw_task_thread *thread, const struct cw_system_call *call)
 {
@@ -40,6 +50,8 @@ static unsigned kind_of(const struct cw_task_thread *thread, const struct cw_sys
 	int operation = (int)call->arguments[1] & FUTEX_CMD_MASK;
 	uint32_t value = (uint32_t)call->arguments[2];
 
+	if (awaits_recorder(thread->image, call))
+		return NOT_NOTED;
 	/* The interpreter's other locks are semaphores on the heap or on a stack. */
 	if (is_futex && call->arguments[0] >= python->state_start &&
 	    call->arguments[0] < python->state_end)

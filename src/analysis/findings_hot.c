@@ -100,19 +100,20 @@ static void add_hot_function(struct cw_inquiry *inquiry, struct cw_map_slot hot,
 
 	uint32_t frame = cw_heaviest_frame(trace, &frames).frame;
 	bool is_own = 2 * own > hot.value;
-	char *caller = is_own || !frame ? cw_strdup("")
-	                                : cw_format(" It is called mostly from %s.",
-	                                            cw_brief_frame(inquiry, frame).text);
+	char *caller = is_own || !frame
+	                       ? cw_strdup("")
+	                       : cw_format(", mostly for %s", cw_brief_frame(inquiry, frame).text);
 
 	finding->function = function->name;
 	cw_place_at_frame(inquiry, finding, frame);
-	finding->title = cw_format("%s%s is a hot function: %.0f%% of the CPU's work",
-	                           function->lacks_symbol ? "The code at " : "",
-	                           cw_brief(function->name).text, cw_share(hot.value, total));
+	finding->title =
+		cw_format("%s%s is a hot function: %.0f%% of the CPU's work%s",
+	                  function->lacks_symbol ? "The code at " : "",
+	                  cw_brief(function->name).text, cw_share(hot.value, total), caller);
 	finding->evidence =
-		cw_format("It ran for %s of %s, not counting the functions that it calls.%s",
+		cw_format("It ran for %s of %s, not counting the functions that it calls.",
 	                  cw_text_duration(hot.value * trace->sampling.period_ns).text,
-	                  cw_text_duration(total * trace->sampling.period_ns).text, caller);
+	                  cw_text_duration(total * trace->sampling.period_ns).text);
 	finding->advice = cw_strdup(advice_for(trace, function, is_own, 2 * in_kernel > hot.value));
 	cw_map_free(&frames);
 	free(caller);

@@ -52,8 +52,10 @@ def test_start_says_what_still_holds_the_run_back(causeway, server):
         assert "--delay" in running.ctl("start").stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["--paused"], ["--sample-source", "timer"]])
-def test_the_stacks_of_a_hung_program(unprivileged, server, program, flags):
+@pytest.mark.parametrize("flags", [[], ["--paused"], ["--sample-source=timer"], ["--sample=off"]])
+def test_the_stacks_of_a_hung_program(unprivileged, server, program, has_perf, flags):
+    if "--sample=off" in flags and not has_perf:
+        pytest.skip("perf events are not allowed here")
     library = program("server.c", "-shared", "-fPIC", "-DLIBRARY")
     with Running(unprivileged, server, *flags) as running:
         running.do(f"hang {library}")
@@ -66,6 +68,7 @@ def test_the_stacks_of_a_hung_program(unprivileged, server, program, flags):
     assert (stuck["name"], stuck["state"]) == ("stuck", "blocked")
     assert "deadlock" in functions(stuck) and "[truncated]" not in functions(stuck)
     assert (busy["state"], functions(busy)[0]) == ("running", "spin_for_ever")
+    assert "[truncated]" not in functions(busy) and len(busy["frames"]) > 1
     assert "wait_in_library" in functions(waiting) and "[truncated]" not in functions(waiting)
     regions = [region["name"] for region in stuck["regions"]]
     assert regions == ([] if "--paused" in flags else ["request", "query"])
@@ -84,6 +87,13 @@ def test_the_stacks_of_a_stopped_program_and_one_in_a_pid_namespace(causeway, se
         (thread,) = running.stacks()[1]["threads"]
         os.kill(pid, signal.SIGCONT)
     assert "main" in functions(thread) and thread["regions"][0]["name"] == "inner"
+
+
+def test_a_running_thread_that_nothing_can_catch_is_explained(causeway, server, program):
+    library = program("server.c", "-shared", "-fPIC", "-DLIBRARY")
+    with Running(causeway.behind(program("without_perf.c")), server, "--sample=off") as running:
+        running.do(f"hang {library}")
+        assert "(busy), running\n    No stack: it neither" in running.ctl("stacks").stdout
 
 
 def test_blocked_time_in_a_library_that_no_sample_has_met(causeway, server, program):

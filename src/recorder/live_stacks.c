@@ -112,6 +112,7 @@ static void keep_frames(struct cw_recorder *recorder, struct cw_live_thread *thr
 		cw_catalog_location(&recorder->catalog, frames[i]);
 		cw_vec_push(&thread->frames, frames[i]);
 	}
+	cw_stack_trap_remove(&thread->trap);
 	thread->obstacle = "";
 	thread->is_settled = true;
 }
@@ -166,16 +167,19 @@ static int read_from_outside(struct cw_recorder *recorder, struct cw_live_proces
 		                         .track.number = (uint32_t)thread->tid,
 		                         .handle = thread->handle };
 	struct cw_thread_schedule before = { 0 }, after = { 0 };
+	struct cw_stack_copy copy;
 
 	process->stand_in.process = &owner;
 	process->stand_in.own_pid = process->own_pid;
 	cw_procfs_schedule(process->pid, thread->tid, &before);
 
-	int count = cw_remote_stack(recorder, &target, frames);
+	bool is_caught = cw_stack_trap_look(&thread->trap, &copy);
+	int count = is_caught ? cw_remote_stack_of_copy(recorder, &target, &copy, frames)
+	                      : cw_remote_stack(recorder, &target, frames);
 
 	process->stand_in.process = NULL;
 	cw_procfs_schedule(process->pid, thread->tid, &after);
-	return before.switches == after.switches ? count : -EAGAIN;
+	return is_caught || before.switches == after.switches ? count : -EAGAIN;
 }
 
 static void look_at(struct cw_recorder *recorder, struct cw_live_process *process,
@@ -197,15 +201,19 @@ static void look_at(struct cw_recorder *recorder, struct cw_live_process *proces
 
 	int count = read_from_outside(recorder, process, thread, frames);
 
+	if (count == -EAGAIN && !can_answer && !thread->trap.ring)
+		cw_stack_trap_set(&thread->trap, thread->tid);
 	if (count >= 0)
 		keep_frames(recorder, thread, frames, (size_t)count);
 	else if (count == -EPERM || count == -EACCES)
 		thread->obstacle = "the kernel does not let the recorder read it: see "
 				   "kernel.yama.ptrace_scope";
 	else
-		thread->obstacle = can_answer ? "it took no sample in time: it is busy in the "
-		                                "kernel, or gets no CPU"
-		                              : "it neither blocks nor is sampled";
+		thread->obstacle = can_answer || thread->trap.ring
+		                           ? "it took no sample in time: it is busy in the "
+		                             "kernel, or gets no CPU"
+		                           : "it neither blocks nor is sampled, and perf events "
+		                             "cannot be used on it";
 }
 
 bool cw_live_stacks_gather(struct cw_recorder *recorder)
@@ -249,6 +257,7 @@ void cw_live_stacks_finish(struct cw_recorder *recorder, cw_buf *out)
 	cw_live_stacks_answer(recorder, &stacks->processes, out);
 	cw_vec_each(process, &stacks->processes) {
 		cw_vec_each(thread, &process->threads) {
+			cw_stack_trap_remove(&(*thread)->trap);
 			cw_vec_free(&(*thread)->frames);
 			cw_vec_free(&(*thread)->regions);
 			free(*thread);

@@ -1,6 +1,7 @@
 /*
  * Every thread's stack now. A blocked thread is read from outside, and a running one gives its
- * stack at its next sampling signal, so none is woken or interrupted for it.
+ * stack at its next sampling signal, or through a perf event if it has none. So none is woken or
+ * stopped.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /* What has been gathered of each thread, and putting that into words. */
 #pragma once
 
-#include "recorder/recorder.h"
+#include "recorder/stack_trap.h"
 
 struct cw_live_thread {
 	int32_t tid;
@@ -11,7 +11,8 @@ struct cw_live_thread {
 	const char *state;    /* NULL if it has ended */
 	const char *obstacle; /* why there are no frames, or "" */
 	bool is_settled;
-	cw_u64_vec frames; /* as the catalog takes them, leaf first */
+	struct cw_stack_trap trap; /* for one that is not sampled */
+	cw_u64_vec frames;         /* as the catalog takes them, leaf first */
 	CW_VEC(struct cw_open_span) regions;
 };
 

@@ -21,6 +21,7 @@ struct remote {
 	struct cw_memory memory; /* first, for the casts below */
 	struct cw_recorder *recorder;
 	struct cw_task_image *image;
+	const struct cw_stack_copy *copy;
 	uint64_t addresses[CACHED_PAGES];
 	uint8_t pages[CACHED_PAGES][CW_PAGE_BYTES];
 };
@@ -44,7 +45,10 @@ static bool read_word(struct cw_memory *memory, uint64_t address, uint64_t *word
 	uint64_t offset = address % CW_PAGE_BYTES, page = address - offset;
 	size_t slot = page / CW_PAGE_BYTES % CACHED_PAGES;
 	int pid = remote->image->process->pid;
+	uint64_t depth = address - remote->copy->registers.value[CW_REG_SP];
 
+	if (depth < cw_excess(cw_cursor_left(&remote->copy->stack), sizeof(*word) - 1))
+		return memcpy(word, remote->copy->stack.at + depth, sizeof(*word));
 	if (!page || offset > CW_PAGE_BYTES - sizeof(*word))
 		return copy_from(pid, word, address, sizeof(*word));
 	if (remote->addresses[slot] != page)
@@ -216,23 +220,21 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 	return count;
 }
 
-int cw_remote_stack_in_call(struct cw_recorder *recorder, const struct cw_task_thread *thread,
-                            const struct cw_system_call *call, uint64_t *frames)
+int cw_remote_stack_of_copy(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                            const struct cw_stack_copy *copy, uint64_t *frames)
 {
 	struct cw_task_image *image = thread->image;
 	uint64_t stack_pointers[CW_MAX_STACK_FRAMES];
 	struct remote remote;
-	struct cw_registers registers = { 0 };
 
-	cw_registers_set(&registers, CW_REG_SP, call->sp);
-	cw_registers_set(&registers, CW_REG_PC, call->pc);
 	memset(&remote, 0, offsetof(struct remote, pages));
 	remote.memory.read = read_word;
 	remote.recorder = recorder;
 	remote.image = image;
+	remote.copy = copy;
 	search_unless_within(&remote, MAPS_LIFE_NS);
 
-	size_t count = unwind(&remote, registers, frames, stack_pointers);
+	size_t count = unwind(&remote, copy->registers, frames, stack_pointers);
 
 	count = add_python_frames(&remote, thread->handle, stack_pointers, frames, count);
 	for (size_t i = 0; i < count; i++) {
@@ -245,6 +247,16 @@ int cw_remote_stack_in_call(struct cw_recorder *recorder, const struct cw_task_t
 			frames[i] = cw_jit_frame(recorder, thread->image, frames[i]);
 	}
 	return (int)count;
+}
+
+int cw_remote_stack_in_call(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                            const struct cw_system_call *call, uint64_t *frames)
+{
+	struct cw_stack_copy copy = { .stack = cw_cursor_of(NULL, 0) };
+
+	cw_registers_set(&copy.registers, CW_REG_SP, call->sp);
+	cw_registers_set(&copy.registers, CW_REG_PC, call->pc);
+	return cw_remote_stack_of_copy(recorder, thread, &copy, frames);
 }
 
 int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *thread,

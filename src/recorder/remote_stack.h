@@ -3,6 +3,7 @@
 
 #include "recorder/procfs.h"
 #include "recorder/recorder.h"
+#include "unwind/registers.h"
 
 /*
  * Gives frames as cw_catalog_stack() takes them, leaf first, and returns their number: at most
@@ -13,3 +14,12 @@ int cw_remote_stack(struct cw_recorder *recorder, const struct cw_task_thread *t
 /* The same for a thread that was just seen in that call, which cannot fail. */
 int cw_remote_stack_in_call(struct cw_recorder *recorder, const struct cw_task_thread *thread,
                             const struct cw_system_call *call, uint64_t *frames);
+
+/* Of a thread that has run on since. */
+struct cw_stack_copy {
+	struct cw_registers registers;
+	struct cw_cursor stack; /* from its stack pointer on; may be empty */
+};
+
+int cw_remote_stack_of_copy(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                            const struct cw_stack_copy *copy, uint64_t *frames);

@@ -39,6 +39,20 @@ static inline void cw_registers_of_context(struct cw_registers *registers,
 	registers->known = (1u << CW_NR_REGISTERS) - 1;
 }
 
+/* The same registers as perf numbers them. A sample has their words in that order. */
+#define CW_PERF_REGISTERS 0xff01ffu
+
+static inline void cw_registers_of_perf(struct cw_registers *registers, const uint64_t *words)
+{
+	static const uint8_t numbers[CW_NR_REGISTERS] = {
+		0, 3, 2, 1, 4, 5, CW_REG_FP, CW_REG_SP, CW_REG_PC, 8, 9, 10, 11, 12, 13, 14, 15
+	};
+
+	for (unsigned i = 0; i < CW_NR_REGISTERS; i++)
+		registers->value[numbers[i]] = words[i];
+	registers->known = (1u << CW_NR_REGISTERS) - 1;
+}
+
 /* The caller's own position. */
 CW_INLINE void cw_registers_here(struct cw_registers *registers)
 {

@@ -143,4 +143,4 @@ def page(chromium):
     yield Page(chromium)
     for event, listener in listeners.items():
         chromium.remove_listener(event, listener)
-    assert not faults
+    assert not faults, faults

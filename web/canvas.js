@@ -71,14 +71,14 @@ function fit(context, text, room) {
  */
 export function caption(context, label, { x, y, width, height }, remark) {
   if (width < 26) return;
-  label.caption ??= printable(
-    shortName(label.name).replace(label.kind === "kernel" ? /^(\w+::)+/ : "", ""),
-  );
-  const text = fit(context, label.caption, width - 8);
+  const whole = (label.caption ??= printable(shortName(label.name)));
+  let text = fit(context, whole, width - 8);
+  // The end of a C++ name tells more than its namespaces, unless it is as plain as `apply`.
+  if (text !== whole) text = fit(context, whole.replace(/^(\w+::)+(?=\w{6}|\w+::)/, ""), width - 8);
   const middle = y + height / 2 + 0.5;
   context.fillStyle = themed("ink");
   context.fillText(text, x + 4, middle);
-  if (width < 90 || text !== label.caption) return;
+  if (width < 90 || text.endsWith("…")) return;
   const left = x + 4 + context.measureText(text).width + 7;
   const more = remark();
   context.fillStyle = themed("ink-soft");

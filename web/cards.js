@@ -27,7 +27,7 @@ export const card = (title, link, ...children) =>
  * @param {number} whole
  */
 export function ranking(all, whole) {
-  const rows = all.filter((row) => row.ns > 0).slice(0, TOP_ROWS);
+  const rows = all.filter((row) => row.ns > whole / 2000).slice(0, TOP_ROWS);
   const most = maxOf(rows, (row) => row.ns);
   const cells = rows.flatMap(({ name, kind, ns, follow }) => [
     nameCell(name, "", follow),

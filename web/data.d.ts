@@ -157,6 +157,7 @@ interface Report {
     waits: Fields[];
   };
   locks: Fields[];
+  events: { name: string; regions: Fields[]; functions: Fields[] }[];
   steps: Record<string, number>[];
   facts: Fields[];
   findings: Finding[];

@@ -76,9 +76,10 @@ export const searchBox = (placeholder, changed) => {
   return input;
 };
 
-/** @type {(title: string, changed: (on: boolean) => void) => HTMLElement} */
-export const checkbox = (title, changed) => {
-  const input = set(el("input", ""), { type: "checkbox", checked: "" });
+/** @type {(title: string, isOn: boolean, changed: (on: boolean) => void) => HTMLElement} */
+export const checkbox = (title, isOn, changed) => {
+  const input = set(el("input", ""), { type: "checkbox" });
+  input.checked = isOn;
   input.onchange = () => changed(input.checked);
   return el("label", "check", input, title);
 };

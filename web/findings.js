@@ -51,7 +51,14 @@ export function findingsCard(run) {
       "",
       stake,
       story,
-      el("p", "advice", el("b", "", "What to try"), finding.advice),
+      el(
+        "p",
+        "advice",
+        el("b", "", "What to try"),
+        ...finding.advice
+          .split(/`([^`]+)`/)
+          .map((part, i) => (i % 2 ? el("code", "", part) : part)),
+      ),
     );
   });
   return (

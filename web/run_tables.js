@@ -213,6 +213,14 @@ export function tablesOfRun(run) {
       "wait_ns:Waited, waits:Waits, max_ns:Longest, kind:Kind, pid:Process",
       place((row) => /** @type {Fields[]} */ (row.sites)[0]),
     ),
+    ...report.events.flatMap(({ name, functions, regions }) => [
+      fieldTable(
+        `${name}, by function`,
+        functions,
+        "self:Self, total:Total, name:Function, module:Module",
+      ),
+      fieldTable(`${name}, by region`, regions, "total:Total, name:Region"),
+    ]),
     fieldTable(
       "Points",
       report.points,

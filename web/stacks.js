@@ -5,6 +5,8 @@ import { entryOf, runningSum } from "./parts.js";
 /** @typedef {{self: number, total: number}} Cost */
 /** @typedef {Cost & {label: Label, file: string, line: number}} Hotspot */
 
+const LIBRARY = /^\/(usr\/)?(local\/)?lib|-packages\/|\.so\.\d|\/libcauseway|\/python[\d.]*$/;
+
 /**
  * @param {string} kind
  * @param {string} module
@@ -12,12 +14,7 @@ import { entryOf, runningSum } from "./parts.js";
 function kindOfCode(kind, module) {
   if (kind !== "code") return kind;
   if (/\.py$|^</.test(module)) return "script";
-  return !module ||
-    /^\/(usr\/)?(local\/)?lib|-packages\/|vdso|\/libcauseway|\/(lib)?python[\d.]*(\.so.*)?$/.test(
-      module,
-    )
-    ? "library"
-    : "own";
+  return !module || LIBRARY.test(module) ? "library" : "own";
 }
 
 export class Stacks {

@@ -89,7 +89,7 @@ export class Table {
       });
     }
     const showMore = () => {
-      this.limit *= 4;
+      this.limit += 5 * STRETCH;
       this.draw();
     };
     fill(this.body, ...rows.slice(0, this.limit).map((row) => this.line(row)));

@@ -44,7 +44,10 @@ export function timeFacts(box) {
  */
 function valueFact(key, value) {
   if (Array.isArray(value)) return [key, value.join(" × ")];
-  return [key, typeof value === "number" && key.endsWith("bytes") ? bytes(value) : String(value)];
+  return [
+    key.replace(/^(shared|scratch)_bytes$/, "$1 memory"),
+    typeof value === "number" && key.endsWith("bytes") ? bytes(value) : String(value),
+  ];
 }
 
 /**
@@ -197,13 +200,13 @@ export function rangeDetails(view, range, isChosen) {
   /** @param {string} id */
   const hotspots = (id) =>
     run.metric(id)?.hotspots(run.metric(id)?.weights(isWhole ? null : range) ?? []) ?? [];
-  /** @type {(title: string, costs: {label: Label, self: number}[]) => HTMLElement | false} */
-  const top = (title, costs) => {
+  /** @type {(title: string, costs: {label: Label, self: number}[], tab?: string) => HTMLElement | false} */
+  const top = (title, costs, tab = "timeline") => {
     const rows = costs.slice(0, 6).map(({ label: { name, kind }, self }) => ({
       name,
       kind,
       ns: self,
-      follow: () => view.show({ search: name }),
+      follow: () => run.go(tab, { search: name, metric: "cpu" }),
     }));
     return (
       rows.length > 0 &&
@@ -240,7 +243,7 @@ export function rangeDetails(view, range, isChosen) {
       "columns",
       top("GPU work", spanTimes(view, range, true)),
       top("Spans, by self time", isWhole ? hotspots("span_time") : spanTimes(view, range, false)),
-      top("Functions, by self time", hotspots("cpu")),
+      top("Functions, by self time", hotspots("cpu"), "flame"),
     ),
   ];
 }

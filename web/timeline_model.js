@@ -12,6 +12,7 @@ const HEIGHTS = {
   activity: 15,
   counter: 24,
   least: 32,
+  foldable: 46,
   padding: 4,
 };
 /** Running totals that every recording has. */
@@ -112,6 +113,7 @@ export class TimelineModel {
       ),
     };
     this.foldedRows = 0;
+    this.foldsHaveStacks = false;
     this.groups = this.arrange();
     /** @type {Lane[]} those that are not folded away */
     this.lanes = [];
@@ -120,6 +122,8 @@ export class TimelineModel {
     /** @type {Map<number, Lane>} */
     this.lanesByTrack = new Map();
     this.height = 0;
+    /** @type {Interval | null} tracks that have nothing in it are left out */
+    this.mustBeBusyIn = null;
     this.layOut();
   }
 
@@ -184,6 +188,7 @@ export class TimelineModel {
     const hasGpu = active.some((track) => tracks[track].kind === "queue");
     const threads = active.filter((track) => tracks[track].kind !== "queue").length;
     this.foldedRows = threads <= 2 ? 14 : threads <= 8 ? 8 : 3;
+    this.foldsHaveStacks = threads <= 3 && !hasGpu;
 
     /** @param {number} track */
     const order = (track) => {
@@ -204,7 +209,7 @@ export class TimelineModel {
     const byProcess = new Map();
     for (const track of active)
       entryOf(byProcess, tracks[track].process, () => []).push(
-        this.trackLane(track, threads <= 3 && !(hasGpu && this.samples.size)),
+        this.trackLane(track, threads <= 3 && !this.samples.size),
       );
 
     const groups = [...byProcess].map(([id, members]) =>
@@ -241,6 +246,15 @@ export class TimelineModel {
     return rows.slice(first, first + this.foldedRows);
   }
 
+  /**
+   * The depths that many samples reach, where there is room.
+   * @param {number} track
+   */
+  foldedStacks(track) {
+    const rows = this.foldsHaveStacks ? this.stackRowsOf(track).slice(0, this.foldedRows) : [];
+    return rows.filter((row) => row.busyOf(0, row.names.length) > this.cpuTime(track) / 10);
+  }
+
   /** @param {Lane} lane */
   place(lane) {
     lane.y = this.height;
@@ -268,16 +282,27 @@ export class TimelineModel {
               : HEIGHTS.boxes,
           { row },
         );
-      if (lane.isOpen && samples && rows.length) y += HEIGHTS.padding;
-      for (const row of lane.isOpen ? this.stackRowsOf(lane.track) : [])
-        add(HEIGHTS.boxes, { row });
+      const stacks = lane.isOpen ? this.stackRowsOf(lane.track) : this.foldedStacks(lane.track);
+      if (stacks.length && rows.length) y += HEIGHTS.padding;
+      for (const row of stacks) add(HEIGHTS.boxes, { row });
       this.lanesByTrack.set(lane.track, lane);
     }
     lane.height = lane.members
       ? HEIGHTS.heading
-      : Math.max(y + HEIGHTS.padding - lane.y, lane.remark ? HEIGHTS.least : 0);
+      : Math.max(
+          y + HEIGHTS.padding - lane.y,
+          lane.canOpen ? HEIGHTS.foldable : lane.remark ? HEIGHTS.least : 0,
+        );
     this.lanes.push(lane);
     this.height += lane.height;
+  }
+
+  /** @param {number} track */
+  isIdle(track) {
+    const range = this.mustBeBusyIn;
+    if (!range || this.counters.has(track)) return false;
+    const rows = [this.samples.get(track) ?? [], this.rowsByTrack.get(track) ?? []].flat();
+    return rows.map((row) => row.within(range)).every(([first, end]) => first >= end);
   }
 
   layOut() {
@@ -286,8 +311,9 @@ export class TimelineModel {
     this.lanesByTrack.clear();
     this.height = 0;
     for (const group of this.groups) {
-      this.place(group);
-      for (const lane of (group.isOpen && group.members) || []) this.place(lane);
+      const members = group.members?.filter((lane) => !this.isIdle(lane.track));
+      if (members?.length !== 0) this.place(group);
+      for (const lane of (group.isOpen && members) || []) this.place(lane);
     }
   }
 
@@ -319,6 +345,10 @@ export class TimelineModel {
   hiddenIn(lane) {
     const hidden = (this.rowsByTrack.get(lane.track)?.length ?? 0) - this.foldedRows;
     if (lane.isOpen || !lane.canOpen) return "";
-    return hidden > 0 ? plural(hidden, "more row") : "show stacks";
+    return hidden > 0
+      ? plural(hidden, "more row")
+      : this.foldsHaveStacks
+        ? "show whole stacks"
+        : "show stacks";
   }
 }

@@ -227,7 +227,11 @@ export class Painter {
     context.globalAlpha = 1;
     if (last - first > 2) return;
     context.fillStyle = themed("soft");
-    context.fillText(quantity(values[first], unit), Math.max(left, 0) + 6, y + height / 2 + 1);
+    context.fillText(
+      quantity(values[first], unit),
+      Math.max(left, 0) + 6,
+      level(values[first]) + (values[first] - least > (most - least) / 2 ? 8 : -7),
+    );
   }
 
   /**

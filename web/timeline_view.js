@@ -51,7 +51,7 @@ export class TimelineView {
     this.arrows = [];
     /** @type {((label: Label) => boolean) | null} */
     this.matches = null;
-    this.shows = { arrows: true, path: true };
+    this.shows = { arrows: true, path: true, onlyBusy: false };
     this.detailTimer = 0;
 
     this.surface = new Surface("tracks", (context, width, height) =>
@@ -109,11 +109,11 @@ export class TimelineView {
   }
 
   toolbar() {
-    /** @type {(title: string, key: "arrows" | "path") => HTMLElement} */
+    /** @type {(title: string, key: "arrows" | "path" | "onlyBusy") => HTMLElement} */
     const toggle = (title, key) =>
-      checkbox(title, (isOn) => {
+      checkbox(title, this.shows[key], (isOn) => {
         this.shows[key] = isOn;
-        this.surface.repaint();
+        this.setView(this.view);
       });
     const zooms = [
       set(
@@ -130,10 +130,13 @@ export class TimelineView {
       "div",
       "toolbar",
       el("div", "segments", ...zooms),
+      Math.max(this.model.rowsByTrack.size, this.model.samples.size) > 8 &&
+        toggle("Only tracks busy in view", "onlyBusy"),
       this.model.path && toggle("Critical path", "path"),
       this.links.exist && toggle("Arrows", "arrows"),
       this.arrowHint,
       el("span", "spacer"),
+      el("span", "hint", "Wheel to zoom, drag to pan, Shift-drag to choose a range"),
       this.found,
       this.search,
     );
@@ -167,6 +170,10 @@ export class TimelineView {
     );
     const from = clamp(wanted.from, whole.from, whole.to - length);
     this.view = { from, to: from + length };
+    if (this.shows.onlyBusy || this.model.mustBeBusyIn) {
+      this.model.mustBeBusyIn = this.shows.onlyBusy ? this.view : null;
+      this.model.layOut();
+    }
     fill(this.lengthShown, `${duration(length)} in view`);
     this.repaint();
     if (!this.selection && !this.run.range) this.describeSoon();
@@ -208,14 +215,14 @@ export class TimelineView {
    */
   goTo(box) {
     const { from, to } = timeOfBox(box);
+    if (to < this.view.from || from > this.view.to)
+      this.pan((from - this.timeAt(0.4)) / this.length);
     this.model.reveal(box.row);
     this.extent.style.height = `${this.model.height}px`;
     const y = this.model.stripOf(box.row)?.y ?? 0;
     const { scrollTop, clientHeight } = this.scroller;
     if (y < scrollTop || y > scrollTop + clientHeight - 20)
       this.scroller.scrollTop = y - clientHeight / 2;
-    if (to < this.view.from || from > this.view.to)
-      this.pan((from - this.timeAt(0.4)) / this.length);
     this.select(box);
   }
 

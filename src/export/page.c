@@ -14,7 +14,6 @@
 #define LEAST_SPAN_BYTES 2000000u
 #define MAX_SAMPLES 400000u
 #define MAX_LAUNCHES 200000u
-#define MAX_NODES 200000u
 #define MAX_TABLE_ROWS 20000u
 /* The critical path holds a graph of them all. */
 #define MAX_SPANS_ON_GRAPH 4000000u
@@ -33,6 +32,12 @@ struct run_page {
 	struct cw_page_sources sources;
 	uint64_t nr_spans;
 };
+
+/* A lone thread's would only be the thread. */
+static bool may_have_path(const struct cw_trace *trace)
+{
+	return trace->devices.count > 1 || cw_trace_has_mpi(trace);
+}
 
 static void begin_with_summary(struct cw_page *page, struct cw_report report)
 {
@@ -147,7 +152,8 @@ static void add_outline(struct run_page *run)
 	cw_json_text(json, "region", run->options->region ? run->options->region : "");
 	cw_json_uint(json, "spans", run->nr_spans);
 	cw_json_uint(json, "span_names", run->profile.whole.spans.count);
-	cw_json_bool(json, "too_large_for_path", run->nr_spans > MAX_SPANS_ON_GRAPH);
+	cw_json_bool(json, "too_large_for_path",
+	             may_have_path(trace) && run->nr_spans > MAX_SPANS_ON_GRAPH);
 	cw_json_open(json, "processes", '[');
 	cw_vec_each(process, &trace->processes)
 		write_process(json, process);
@@ -211,8 +217,7 @@ static int add_timeline(struct run_page *run, struct cw_error *error)
 	if (!result)
 		result = cw_page_spans_load(&run->spans, &run->profile, &run->series[SPAN_TIME],
 		                            error);
-	if (!result && (has_gpu || cw_trace_has_mpi(selection->trace)) &&
-	    run->nr_spans <= MAX_SPANS_ON_GRAPH)
+	if (!result && may_have_path(selection->trace) && run->nr_spans <= MAX_SPANS_ON_GRAPH)
 		result = add_critical_path(run, error);
 	return result;
 }
@@ -227,7 +232,7 @@ static int add_parts(struct run_page *run, struct cw_page_outcome *outcome, stru
 		return result;
 	add_outline(run);
 	for (size_t i = 0; i < NR_SERIES; i++) {
-		cw_series_prune(&run->series[i], MAX_NODES);
+		cw_series_prune(&run->series[i], CW_PAGE_MAX_NODES);
 		cw_page_add_series(&run->page, series_names[i], &run->series[i]);
 		cw_page_sources_note_series(&run->sources, &run->series[i]);
 	}

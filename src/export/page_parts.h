@@ -8,6 +8,9 @@
 #include "base/spool.h"
 #include "export/page_shell.h"
 
+/* Of each flame graph. */
+#define CW_PAGE_MAX_NODES 200000u
+
 /* What the timeline draws as boxes. */
 struct cw_page_spans {
 	const struct cw_trace *trace;

@@ -11,8 +11,8 @@
 #define SORT_BUDGET_BYTES (16u << 20)
 
 struct lane {
-	cw_u32_vec nodes; /* of the open spans */
-	cw_u32_vec rows;  /* by depth */
+	cw_u32_vec names, nodes; /* of the open spans; no nodes on a queue */
+	cw_u32_vec rows;         /* by depth */
 	uint64_t counted_ns;
 };
 
@@ -22,6 +22,7 @@ struct loader {
 	struct cw_stack_series *series;
 	CW_VEC(struct lane) lanes;
 	uint32_t track, nr_rows;
+	size_t nr_nodes_kept;
 	cw_buf detail;
 };
 
@@ -63,15 +64,25 @@ static void count_until(struct loader *loader, struct lane *lane, uint64_t ns)
 	lane->counted_ns = ns;
 }
 
-static uint32_t node_of(struct loader *loader, const struct lane *lane, const struct cw_span *span)
+static void enter_node(struct loader *loader, struct lane *lane)
 {
-	uint32_t parent = lane->nodes.count ? *cw_vec_last(&lane->nodes) : 0;
+	size_t depth = lane->nodes.count;
+	uint32_t parent = depth ? *cw_vec_last(&lane->nodes) : 0;
+	uint32_t node = depth < MAX_NESTING ? cw_series_span_node(loader->series, parent,
+	                                                          lane->names.items[depth])
+	                                    : parent;
 
-	if (loader->spans->trace->tracks.items[span->track].kind == CW_TRACK_QUEUE)
-		return 0;
-	return lane->nodes.count < MAX_NESTING
-	               ? cw_series_span_node(loader->series, parent, span->name)
-	               : parent;
+	cw_vec_push(&lane->nodes, node);
+}
+
+/* Ever new nestings would fill memory. The open ones get their nodes back, however light. */
+static void forget_rare_nodes(struct loader *loader)
+{
+	cw_series_prune(loader->series, CW_PAGE_MAX_NODES);
+	cw_vec_each(lane, &loader->lanes)
+		for (lane->nodes.count = 0; lane->nodes.count < lane->names.count;)
+			enter_node(loader, lane);
+	loader->nr_nodes_kept = loader->series->tree.branches.count;
 }
 
 static void begin_span(struct cw_span_visitor *visitor, const struct cw_span *span, uint32_t number)
@@ -86,27 +97,33 @@ static void begin_span(struct cw_span_visitor *visitor, const struct cw_span *sp
 	}
 
 	struct lane *lane = cw_vec_at(&loader->lanes, number);
-	uint32_t *row = cw_vec_at(&lane->rows, lane->nodes.count);
-	uint32_t node = node_of(loader, lane, span);
+	uint32_t *row = cw_vec_at(&lane->rows, lane->names.count);
 
 	if (!*row && loader->nr_rows < MAX_ROWS_OF_TRACK) {
 		*row = cw_span_rows_open(&loader->spans->rows, span->track, number,
-		                         (uint32_t)lane->nodes.count);
+		                         (uint32_t)lane->names.count);
 		loader->nr_rows++;
 	}
 	cw_span_rows_add(&loader->spans->rows, *row,
 	                 (struct cw_block){ span->start_ns, span->end_ns, .name = span->name,
 	                                    .detail = save_detail(loader, span) });
 	count_until(loader, lane, span->start_ns);
-	cw_vec_push(&lane->nodes, node);
+	cw_vec_push(&lane->names, span->name);
+	if (loader->spans->trace->tracks.items[span->track].kind == CW_TRACK_QUEUE)
+		return;
+	enter_node(loader, lane);
+	if (loader->series->tree.branches.count > loader->nr_nodes_kept + CW_PAGE_MAX_NODES)
+		forget_rare_nodes(loader);
 }
 
 static void end_span(struct cw_span_visitor *visitor, uint32_t track, uint32_t number, uint64_t ns)
 {
 	struct loader *loader = (struct loader *)visitor;
+	struct lane *lane = &loader->lanes.items[number];
 
-	count_until(loader, &loader->lanes.items[number], ns);
-	loader->lanes.items[number].nodes.count--;
+	count_until(loader, lane, ns);
+	lane->names.count--;
+	lane->nodes.count -= lane->nodes.count > 0;
 }
 
 static void gather_points(struct cw_sink *sink, struct cw_point *points, size_t count)
@@ -170,6 +187,7 @@ int cw_page_spans_load(struct cw_page_spans *spans, const struct cw_profile *pro
 	if (!result && profile->whole.points.count)
 		result = load_points(spans, profile->selection, error);
 	cw_vec_each(lane, &loader.lanes) {
+		cw_vec_free(&lane->names);
 		cw_vec_free(&lane->nodes);
 		cw_vec_free(&lane->rows);
 	}

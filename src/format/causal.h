@@ -61,6 +61,7 @@ struct cw_causal_board {
 	/* When a thread last did something that may wake another, by the object's hash. */
 	struct {
 		_Alignas(64) _Atomic uint64_t ns;
+		_Atomic uint32_t waited_in; /* the serial of the last trial with a wait for it */
 	} stamps[CW_NR_WAKE_STAMPS];
 	struct cw_coz_counter coz_counters[CW_MAX_COZ_COUNTERS];
 	/* Sorted by frame. A native address counts as the nearest one that is listed. */

@@ -102,10 +102,8 @@ struct cw_causal *cw_causal_new(struct cw_session *session, struct cw_error *err
 static const char *find_obstacle(const struct cw_causal *causal)
 {
 	const struct cw_causal_options *options = causal->options;
-	bool has_visits = options->end_to_end;
+	bool has_visits = options->end_to_end || causal->points.nr_visits > 1;
 
-	cw_vec_each(point, &causal->points.list)
-		has_visits |= point->visits > 1;
 	if (causal->board->spans_hosts)
 		return "the job runs on several hosts, and delays can be shared only within one";
 	if (!has_visits && options->use_of_span)
@@ -352,7 +350,11 @@ void cw_causal_finish(struct cw_recorder *recorder, uint64_t ended_ns)
 void cw_causal_see_sample(struct cw_recorder *recorder, const struct cw_task_thread *thread,
                           uint32_t weight)
 {
-	cw_candidates_see_sample(&recorder->session.causal->candidates, recorder, thread, weight);
+	struct cw_causal *causal = recorder->session.causal;
+
+	/* What runs only before the first progress, such as imports, would crowd out the rest. */
+	if (causal->options->end_to_end || causal->points.nr_visits)
+		cw_candidates_see_sample(&causal->candidates, recorder, thread, weight);
 }
 
 void cw_causal_see_point(struct cw_recorder *recorder, uint32_t name, enum cw_point_kind kind,

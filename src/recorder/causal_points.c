@@ -39,6 +39,7 @@ void cw_points_count(struct cw_points *points, uint32_t id, uint64_t ns, uint64_
 	point->first_ns = point->visits ? point->first_ns : ns;
 	point->last_ns = visits ? CW_MAX(point->last_ns, ns) : point->last_ns;
 	point->visits += visits;
+	points->nr_visits += visits;
 	cw_vec_each(entry, &points->windows) {
 		struct cw_window *window = *entry;
 		struct cw_tally *tally = cw_vec_at(&window->tallies, id - 1);

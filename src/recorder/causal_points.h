@@ -32,6 +32,7 @@ struct cw_points {
 	struct {
 		uint64_t count, late_ns;
 	} coz[CW_MAX_COZ_COUNTERS];
+	uint64_t nr_visits;
 	bool has_too_many;
 };
 

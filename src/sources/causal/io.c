@@ -14,22 +14,22 @@
 #include "sources/causal/wrappers.h"
 
 /* Reading wakes a writer, as writing wakes a reader. */
-#define TRANSFER(type, name, parameters, arguments)                                       \
-	CW_WRAP_WAIT(type, name, parameters, arguments, CW_WAITS_FOR_IO, CW_WAITS_FOR_IO, \
+#define TRANSFER(type, name, parameters, arguments)                                              \
+	CW_WRAP_WAIT(type, name, parameters, arguments, false, CW_WAITS_FOR_IO, CW_WAITS_FOR_IO, \
 	             CW_ANY_DESCRIPTOR, NULL)
 
 /* What only a disk can keep waiting. */
-#define STORAGE(type, name, parameters, arguments)                                              \
-	CW_WRAP_WAIT(type, name, parameters, arguments, CW_WAITS_FOR_IO, CW_WAITS_FOR_IO, NULL, \
-	             NULL)
-
-#define POLL(name, parameters, arguments)                                                      \
-	CW_WRAP_WAIT(int, name, parameters, arguments, CW_WAITS_FOR_IO, CW_WAITS_FOR_IO, NULL, \
-	             result ? CW_ANY_DESCRIPTOR : NULL)
-
-#define SLEEP(type, name, parameters, arguments)                                              \
-	CW_WRAP_WAIT(type, name, parameters, arguments, CW_WAITS_FOR_TIME, CW_WAITS_FOR_TIME, \
+#define STORAGE(type, name, parameters, arguments)                                               \
+	CW_WRAP_WAIT(type, name, parameters, arguments, false, CW_WAITS_FOR_IO, CW_WAITS_FOR_IO, \
 	             NULL, NULL)
+
+#define POLL(name, parameters, arguments)                                                       \
+	CW_WRAP_WAIT(int, name, parameters, arguments, false, CW_WAITS_FOR_IO, CW_WAITS_FOR_IO, \
+	             NULL, result ? CW_ANY_DESCRIPTOR : NULL)
+
+#define SLEEP(type, name, parameters, arguments)                                  \
+	CW_WRAP_WAIT(type, name, parameters, arguments, false, CW_WAITS_FOR_TIME, \
+	             CW_WAITS_FOR_TIME, NULL, NULL)
 
 typedef const struct timespec *length;
 

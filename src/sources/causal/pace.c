@@ -19,6 +19,8 @@
 #define MAX_WAKE_LATENCY_NS (200 * CW_NS_PER_US)
 /* A signal that came during a pause in the handler is delivered within this of its end. */
 #define ECHO_NS (50 * CW_NS_PER_US)
+/* About 20 us. */
+#define BRIEF_TICKS 50000u
 #define MAX_MOVED_NS (10 * CW_NS_PER_S)
 
 struct cw_causal_board *cw_board;
@@ -28,6 +30,7 @@ static CW_THREAD_LOCAL struct {
 	int64_t debt_ns;      /* of delay; a pause must be longer, since more falls due meanwhile */
 	uint64_t added_ns;    /* how much of the board's added delay is in that */
 
+	uint64_t start_ticks;
 	uint64_t start_ns, from; /* of the stretch or wait in progress */
 	uint64_t cpu_ns, assumed_ns;
 	long nr_blocks;
@@ -70,6 +73,7 @@ static uint64_t running_part(uint64_t length_ns)
 static void begin_stretch(uint64_t now_ns, uint64_t from)
 {
 	pace.start_ns = now_ns;
+	pace.start_ticks = cw_ticks();
 	pace.from = from;
 	pace.nr_samples = 0;
 	pace.is_long = false;
@@ -198,16 +202,27 @@ static bool is_in_call(uintptr_t frame)
 	return pace.call;
 }
 
+static size_t stamp_index(const volatile void *object)
+{
+	return cw_hash_u64((uintptr_t)object) % CW_NR_WAKE_STAMPS;
+}
+
 static void stamp(const volatile void *object, uint64_t now_ns)
 {
-	atomic_store_explicit(
-		&cw_board->stamps[cw_hash_u64((uintptr_t)object) % CW_NR_WAKE_STAMPS].ns, now_ns,
-		memory_order_relaxed);
+	atomic_store_explicit(&cw_board->stamps[stamp_index(object)].ns, now_ns,
+	                      memory_order_relaxed);
 }
 
 static uint64_t stamp_of(const volatile void *object)
 {
-	return object ? cw_board->stamps[cw_hash_u64((uintptr_t)object) % CW_NR_WAKE_STAMPS].ns : 0;
+	return object ? cw_board->stamps[stamp_index(object)].ns : 0;
+}
+
+bool cw_pace_passes_lock(const volatile void *lock)
+{
+	return is_surely_off() ||
+	       (pace.trial.word && cw_ticks() - pace.start_ticks < BRIEF_TICKS &&
+	        cw_board->stamps[stamp_index(lock)].waited_in != pace.trial.serial);
 }
 
 static uint64_t settle(uint64_t place, const volatile void *woken)
@@ -310,6 +325,9 @@ void cw_pace_call_ends(const struct cw_paced_call *call, enum cw_wait_kind kind,
 		uint64_t woken_ns = CW_MAX(stamp_of(object), stamp_of(other));
 
 		if (kind == CW_WAITS_FOR_THREAD) {
+			if (object && now_ns - pace.start_ns > CW_NS_PER_US &&
+			    woken_ns > pace.start_ns)
+				cw_board->stamps[stamp_index(object)].waited_in = pace.trial.serial;
 			end_wait_for_thread(now_ns, woken_ns);
 		} else if (kind == CW_WAITS_FOR_IO) {
 			now_ns = end_io(now_ns, place, woken_ns);

@@ -23,6 +23,8 @@ bool cw_pace_is_on(void);
 bool cw_pace_is_pausing(void);
 void cw_pace_sample(const uint64_t *frames, size_t count, uint32_t weight);
 
+/* Whether a call on the lock needs no mark: it has had no waiter, and the last mark is recent. */
+bool cw_pace_passes_lock(const volatile void *lock);
 /* Marks, then notes that whoever waits for the object may now wake. */
 void cw_pace_wake(uintptr_t site, const volatile void *object);
 /* `released` may be NULL. In a call of the kind for IO the thread is taken to work. */

@@ -10,8 +10,11 @@
 /* A kind with less than this gives way to a broader one. */
 #define ENOUGH_WEIGHT 4u
 
-/* Threads that run the same code may do different work, but a new one has nothing to go by. */
-enum breadth { OF_THREAD, OF_ROLE, OF_FUNCTION, NR_BREADTHS };
+/*
+ * Threads that run the same code may do different work, but a new one has nothing to go by. Nor
+ * has a rare pair of sites, which takes the thread's mean.
+ */
+enum breadth { OF_THREAD, OF_ROLE, OF_FUNCTION, OF_ANY_SITE, NR_BREADTHS };
 
 static struct cw_stretch_kind *kinds;
 static uint32_t module_keys[NR_MODULE_SLOTS];
@@ -78,8 +81,10 @@ static uint64_t key_of(const struct cw_stretch *stretch, enum breadth breadth)
 	uint64_t octave =
 		(uint64_t)__builtin_clzll(stretch->length_ns >> SHORT_LENGTH_BITS << 1 | 1);
 
+	if (breadth == OF_ANY_SITE)
+		key = 0;
 	if (breadth != OF_FUNCTION)
-		key += octave << 56 ^ (uint64_t)(breadth == OF_THREAD ? thread->id : ~thread->role)
+		key += octave << 56 ^ (uint64_t)(breadth == OF_ROLE ? ~thread->role : thread->id)
 		                              << 24;
 	return cw_hash_u64(key) | 1;
 }

@@ -11,12 +11,27 @@ static CW_THREAD_LOCAL uint32_t nr_created;
 
 typedef const struct timespec *deadline;
 
-#define WAKE(name, parameters, arguments, object) \
-	CW_WRAP_WAKE(int, name, parameters, arguments, object)
+#define WAKE_UNLESS(passes, name, parameters, arguments, object) \
+	CW_NEXT_FUNCTION(name);                                  \
+	CW_EXPORT int name parameters                            \
+	{                                                        \
+		if (!(passes))                                   \
+			cw_pace_wake(CW_CALLER, object);         \
+		return CW_NEXT(name) arguments;                  \
+	}
 
-#define WAIT(name, parameters, arguments, released, awaited)                                     \
-	CW_WRAP_WAIT(int, name, parameters, arguments, CW_WAITS_FOR_THREAD, CW_WAITS_FOR_THREAD, \
-	             released, awaited)
+#define WAKE(...) WAKE_UNLESS(false, __VA_ARGS__)
+#define UNLOCK(name, type) WAKE_UNLESS(cw_pace_passes_lock(lock), name, (type * lock), (lock), lock)
+#define TRY_LOCK(name, type) \
+	WAKE_UNLESS(cw_pace_passes_lock(lock), name, (type * lock), (lock), NULL)
+
+#define WAIT(name, parameters, arguments, released, awaited)                       \
+	CW_WRAP_WAIT(int, name, parameters, arguments, false, CW_WAITS_FOR_THREAD, \
+	             CW_WAITS_FOR_THREAD, released, awaited)
+
+#define LOCK(name, type)                                                          \
+	CW_WRAP_WAIT(int, name, (type * lock), (lock), cw_pace_passes_lock(lock), \
+	             CW_WAITS_FOR_THREAD, CW_WAITS_FOR_THREAD, NULL, lock)
 
 /* The deadline moves before the call: a pause after it might hold a lock, or miss a signal. */
 #define TIMED_WAIT(name, parameters, arguments, released, awaited)                \
@@ -39,16 +54,16 @@ static const void *joined(pthread_t thread)
 }
 
 /* clang-format off */
-WAIT(pthread_mutex_lock, (pthread_mutex_t *lock), (lock), NULL, lock)
-WAKE(pthread_mutex_trylock, (pthread_mutex_t *lock), (lock), NULL)
-WAKE(pthread_mutex_unlock, (pthread_mutex_t *lock), (lock), lock)
+LOCK(pthread_mutex_lock, pthread_mutex_t)
+TRY_LOCK(pthread_mutex_trylock, pthread_mutex_t)
+UNLOCK(pthread_mutex_unlock, pthread_mutex_t)
 TIMED_WAIT(pthread_mutex_timedlock, (pthread_mutex_t *lock, deadline until), (lock, until), NULL, lock)
 
-WAIT(pthread_rwlock_rdlock, (pthread_rwlock_t *lock), (lock), NULL, lock)
-WAIT(pthread_rwlock_wrlock, (pthread_rwlock_t *lock), (lock), NULL, lock)
-WAKE(pthread_rwlock_tryrdlock, (pthread_rwlock_t *lock), (lock), NULL)
-WAKE(pthread_rwlock_trywrlock, (pthread_rwlock_t *lock), (lock), NULL)
-WAKE(pthread_rwlock_unlock, (pthread_rwlock_t *lock), (lock), lock)
+LOCK(pthread_rwlock_rdlock, pthread_rwlock_t)
+LOCK(pthread_rwlock_wrlock, pthread_rwlock_t)
+TRY_LOCK(pthread_rwlock_tryrdlock, pthread_rwlock_t)
+TRY_LOCK(pthread_rwlock_trywrlock, pthread_rwlock_t)
+UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t)
 TIMED_WAIT(pthread_rwlock_timedrdlock, (pthread_rwlock_t *lock, deadline until), (lock, until), NULL, lock)
 TIMED_WAIT(pthread_rwlock_timedwrlock, (pthread_rwlock_t *lock, deadline until), (lock, until), NULL, lock)
 
@@ -87,9 +102,9 @@ TIMED_WAIT(pthread_cond_clockwait, (pthread_cond_t *condition, pthread_mutex_t *
 TIMED_WAIT(pthread_clockjoin_np, (pthread_t thread, void **value, clockid_t clock, deadline until), (thread, value, clock, until), NULL, joined(thread))
 TIMED_WAIT(sem_clockwait, (sem_t *semaphore, clockid_t clock, deadline until), (semaphore, clock, until), NULL, semaphore)
 
-WAIT(mtx_lock, (mtx_t *lock), (lock), NULL, lock)
-WAKE(mtx_trylock, (mtx_t *lock), (lock), NULL)
-WAKE(mtx_unlock, (mtx_t *lock), (lock), lock)
+LOCK(mtx_lock, mtx_t)
+TRY_LOCK(mtx_trylock, mtx_t)
+UNLOCK(mtx_unlock, mtx_t)
 TIMED_WAIT(mtx_timedlock, (mtx_t *lock, deadline until), (lock, until), NULL, lock)
 WAKE(cnd_signal, (cnd_t *condition), (condition), condition)
 WAKE(cnd_broadcast, (cnd_t *condition), (condition), condition)

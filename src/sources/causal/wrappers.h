@@ -5,23 +5,18 @@
 #include "sources/causal/pace.h"
 
 /* `kind` may use `result`. What `released` names is let go of for the length of the call. */
-#define CW_WRAP_WAIT(type, name, parameters, arguments, first_kind, kind, released, awaited) \
-	CW_NEXT_FUNCTION(name);                                                              \
-	CW_EXPORT type name parameters                                                       \
-	{                                                                                    \
-		struct cw_paced_call call = { CW_CALLER };                                   \
-		cw_pace_call_begins(&call, first_kind, released);                            \
-		type result = CW_NEXT(name) arguments;                                       \
-		cw_pace_call_ends(&call, kind, awaited, released);                           \
-		return result;                                                               \
-	}
-
-#define CW_WRAP_WAKE(type, name, parameters, arguments, object) \
-	CW_NEXT_FUNCTION(name);                                 \
-	CW_EXPORT type name parameters                          \
-	{                                                       \
-		cw_pace_wake(CW_CALLER, object);                \
-		return CW_NEXT(name) arguments;                 \
+#define CW_WRAP_WAIT(type, name, parameters, arguments, passes, first_kind, kind, released, \
+                     awaited)                                                               \
+	CW_NEXT_FUNCTION(name);                                                             \
+	CW_EXPORT type name parameters                                                      \
+	{                                                                                   \
+		if (passes)                                                                 \
+			return CW_NEXT(name) arguments;                                     \
+		struct cw_paced_call call = { CW_CALLER };                                  \
+		cw_pace_call_begins(&call, first_kind, released);                           \
+		type result = CW_NEXT(name) arguments;                                      \
+		cw_pace_call_ends(&call, kind, awaited, released);                          \
+		return result;                                                              \
 	}
 
 uint32_t cw_threads_note_creation(void);

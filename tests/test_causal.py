@@ -109,7 +109,7 @@ def test_the_ranks_of_a_job_on_one_host(causeway, open_mpi, shapes):  # noqa: F8
 def test_python_functions(causeway):
     command = ["/usr/bin/python3", PROGRAMS / "causal" / "steps.py", 2]
     environment = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
-    truths = {"heavy": 37, "light": 12}
+    truths = {"heavy": 37, "light": 12, ("heavy", "latency"): 50}
     predicts(causeway, command, ["--only", "^(heavy|light)$"], truths, 9, env=environment)
 
 

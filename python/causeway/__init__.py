@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._calls import noprofile, pause, profile, resume
 from ._config import Config, config
-from ._regions import counter, pop_region, progress, push_region, region
+from ._regions import counter, latency_begin, latency_end, pop_region, progress, push_region, region
 from ._session import (
     finalize,
     initialize,
@@ -28,6 +28,8 @@ __all__ = [
     "initialize",
     "is_finalized",
     "is_initialized",
+    "latency_begin",
+    "latency_end",
     "load",
     "noprofile",
     "pause",

@@ -75,3 +75,15 @@ def progress(name: str = "progress") -> None:
     if not session.has_begun:
         begin()
     _native.progress(name)
+
+
+def latency_begin(name: str) -> None:
+    """Marks that a request has arrived."""
+    if not session.has_begun:
+        begin()
+    _native.latency(name, True)
+
+
+def latency_end(name: str) -> None:
+    """Marks that one is done, on any thread."""
+    _native.latency(name, False)

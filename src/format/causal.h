@@ -3,7 +3,7 @@
  *
  * During an experiment every thread is owed a delay that grows steadily. The candidate pays its
  * share by being run, as does a wait for another thread; all other time is followed by a pause.
- * docs/architecture.md says why. Times here are CLOCK_MONOTONIC.
+ * docs/causal.md says why. Times here are CLOCK_MONOTONIC.
  */
 #pragma once
 

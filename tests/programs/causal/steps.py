@@ -20,6 +20,8 @@ def light():
 
 deadline = time.monotonic() + float(sys.argv[1])
 while time.monotonic() < deadline:
+    causeway.latency_begin("call")
     heavy()
+    causeway.latency_end("call")
     light()
     causeway.progress("step")

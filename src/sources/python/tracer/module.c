@@ -242,6 +242,18 @@ static PyObject *progress(PyObject *module, PyObject *arguments)
 	return none();
 }
 
+static PyObject *latency(PyObject *module, PyObject *arguments)
+{
+	const char *name;
+	int begins;
+
+	if (!PyArg_ParseTuple(arguments, "sp", &name, &begins))
+		return NULL;
+	if (cw_tracer.api)
+		(begins ? cw_tracer.regions->latency_begin : cw_tracer.regions->latency_end)(name);
+	return none();
+}
+
 PyObject *cw_python_module(void)
 {
 	static PyMethodDef functions[] = {
@@ -265,6 +277,7 @@ PyObject *cw_python_module(void)
 		{ "end_range", end_range, METH_VARARGS },
 		{ "counter", counter, METH_VARARGS },
 		{ "progress", progress, METH_VARARGS },
+		{ "latency", latency, METH_VARARGS },
 		{ 0 },
 	};
 	static PyModuleDef definition = { PyModuleDef_HEAD_INIT, "causeway._native", .m_size = -1,

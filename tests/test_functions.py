@@ -85,6 +85,7 @@ def test_awkward_entries(causeway, program):
     assert "loops_from_afar.cold" not in {row["symbol"] for row in rows.values()}
     refused = {"one_byte", "is_jumped_into", "has_a_table_to_its_start"}
     report = trace(causeway, shapes)
+    assert (report.counts["runs_on"], rows["is_run_into"]["status"]) == (20000, "unpatchable")
     assert report.mentions("3 functions of shapes could not be patched")
     names = re.findall(
         r"^function (\w+)(?:,|$)", (ROOT / "tests/programs/functions/shapes.S").read_text(), re.M
@@ -92,7 +93,7 @@ def test_awkward_entries(causeway, program):
     for name in names:
         assert bool(rows[name]["reason"]) == (name in refused), rows[name]
         expected = (
-            0 if name in refused else {"main": 1, "shorter_than_a_jump": 60000}.get(name, 20000)
+            0 if name in refused else {"main": 1, "shorter_than_a_jump": 100000}.get(name, 20000)
         )
         assert report.counts.get(name, 0) == expected, name
 

@@ -230,7 +230,7 @@ void cw_entry_patch_emit(const struct cw_entry_patch *patch, struct cw_plan_writ
                          const struct cw_traced_function *traced)
 {
 	struct cw_frame_writer frame;
-	uint32_t places[FAR_BYTES];
+	uint32_t places[FAR_BYTES] = { 0 };
 
 	cw_plan_align(writer, 16);
 	cw_plan_emit(writer, traced, sizeof(*traced));

@@ -161,6 +161,23 @@ static void note_padding(struct pass *pass)
 	}
 }
 
+/* Assembly may run on into the next symbol. Only unwind tables can show that to be a tail call. */
+static void note_fall_through(struct pass *pass)
+{
+	const struct cw_code *code = pass->survey->code;
+	const struct cw_code_function *next = pass->function + 1;
+	const struct cw_instruction *last = pass->instructions.items + pass->instructions.count;
+	struct cw_cfi_row row;
+
+	while (last > pass->instructions.items && last[-1].is_padding)
+		last--;
+	if (last > pass->instructions.items && last[-1].flow <= CW_FLOW_BRANCH &&
+	    next < code->functions.items + code->functions.count &&
+	    next->start == pass->function->limit &&
+	    !cw_cfi_find_row(&code->tables, next->start, &row))
+		pass->facts[1].is_jumped_into = true;
+}
+
 static void survey_function(struct pass *pass, bool imports_hooks)
 {
 	const struct cw_code *code = pass->survey->code;
@@ -176,8 +193,10 @@ static void survey_function(struct pass *pass, bool imports_hooks)
 		mark(pass->survey, instruction->target, CW_BYTE_PINNED);
 		cw_vec_push(&pass->instructions, *instruction);
 	}
-	if (!pass->facts->is_undecodable)
-		note_padding(pass);
+	if (pass->facts->is_undecodable)
+		return;
+	note_padding(pass);
+	note_fall_through(pass);
 }
 
 static void spread_over_tail_calls(struct pass *pass)

@@ -159,13 +159,41 @@ function changes_nothing
 	ret
 end changes_nothing
 
+/* With no unwind tables, and a pointer where a return address would be. */
+	.p2align 4
+	.type	runs_on, @function
+runs_on:
+	push	%rdx
+	mov	%edi, %eax
+	nopl	0(%rax,%rax)
+	.type	is_run_into, @function
+is_run_into:
+	mov	%rsp, %rcx
+	call	*(%rcx)
+	pop	%rdx
+	ret
+
+/* A coroutine of its own making, which starts at the very top of a stack. */
+function switches_stacks
+	mov	%rsp, %r8
+	.cfi_def_cfa_register %r8
+	lea	stack_top(%rip), %rsp
+	jmp	*start(%rip)
+end switches_stacks
+
+function starts_a_stack
+	call	shorter_than_a_jump
+	mov	%r8, %rsp
+	ret
+end starts_a_stack
+
 #define ROUNDS 20000
 
 function main
 	push	%rbx
 	.cfi_adjust_cfa_offset 8
 	xor	%ebx, %ebx
-2:	.irp	name, shorter_than_a_jump, short_and_packed, loops_to_its_start, loops_into_its_start, loops_around_a_call, loops_from_afar, branches_at_once, reads_near_itself, calls_at_once, calls_a_pointer, has_an_entry_mark, is_jumped_into, jumps_into_another, has_a_table_to_its_start, keeps_registers
+2:	.irp	name, shorter_than_a_jump, short_and_packed, loops_to_its_start, loops_into_its_start, loops_around_a_call, loops_from_afar, branches_at_once, reads_near_itself, calls_at_once, calls_a_pointer, has_an_entry_mark, is_jumped_into, jumps_into_another, has_a_table_to_its_start, keeps_registers, runs_on, switches_stacks
 	mov	%ebx, %edi
 	and	$3, %edi
 	xor	%esi, %esi
@@ -188,5 +216,13 @@ end main
 	.section .rodata
 one:	.long	1
 table:	.long	.Lagain - table, .Ldone - table
+
+	.data
+start:	.quad	starts_a_stack
+
+	.bss
+	.balign	4096
+	.skip	16384
+stack_top:
 
 	.section .note.GNU-stack, "", @progbits

@@ -1,6 +1,8 @@
 """--functions: exact counts, with the program's behaviour and its sampled stacks unchanged."""
 
 import json
+import os
+import random
 import re
 import signal
 import subprocess
@@ -76,7 +78,7 @@ def test_compiler_hooks_tell_of_inlined_functions(causeway, program):
     habits = program("functions/habits.c", "-pthread", "-finstrument-functions")
     report = trace(causeway, habits, "jumps")
     assert counts_of(report, "fall", "spin_us", "leaf") == (500, 1, 2)
-    assert report.spans["fall"]["total_ns"] < report.spans["spin_us"]["total_ns"]
+    assert report.spans["spin_us"]["total_ns"] >= 100 * MS
 
 
 def test_awkward_entries(causeway, program):
@@ -208,6 +210,14 @@ def test_libraries_and_dlopen(causeway):
     assert "alpha_plugin_work" not in one and one["beta_plugin_work"] == both["beta_plugin_work"]
 
 
+def test_a_library_that_starts_unseen_is_named(causeway):
+    command = build("plugin_reload", causeway.folder)
+    flags = ["-shared", "-fPIC", "-DPLUGIN_BETA", "-nostartfiles"]
+    compile_program("plugin_reload.c", causeway.folder / "plugins" / "libbeta.so", *flags)
+    report = trace(causeway, *command)
+    assert report.mentions("libbeta.so was not patched") and report.counts["alpha_plugin_work"]
+
+
 def test_libc_is_traced_only_if_named(causeway, program):
     calls = program(CALLS)
     assert "printf" not in trace(causeway, calls, "4").counts
@@ -275,6 +285,20 @@ def test_dry_run_runs_nothing(causeway, program):
     assert re.search(r"traced .* leaf\n", result.stdout)
     assert "_start: it is entered other than by calls" in result.stdout
     assert "libc.so.6 is left out" in result.stdout
+
+
+def test_damaged_files_are_listed_or_refused(causeway, program):
+    whole, damaged = program("functions/shapes.S").read_bytes(), causeway.folder / "damaged"
+    chance = random.Random(1)
+    for _ in range(int(os.environ.get("FUZZ_ROUNDS", "30"))):
+        data = bytearray(whole)
+        for _ in range(200):
+            data[chance.randrange(1024, len(data))] = chance.choice([0, 255, chance.randrange(256)])
+        damaged.write_bytes(data)
+        damaged.chmod(0o755)
+        with causeway.start("run", EVERYTHING, "--dry-run", "--", damaged) as process:
+            process.communicate()
+        assert process.returncode in (0, 2)
 
 
 def test_refusals(causeway):

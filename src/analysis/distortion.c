@@ -78,9 +78,9 @@ struct cw_distortion cw_distortion_of(const struct cw_profile *profile)
 		struct cw_function_cost *row = row_of(&distortion, &names, name->text);
 
 		row->nr_timed = (*span)->durations.count;
-		row->total_ns = (*span)->durations.total;
 		row->distortion_ns = row->nr_timed * distortion.call_cost_ns;
-		row->is_distorted = row->total_ns / DISTORTED_BELOW < row->distortion_ns;
+		row->is_distorted = cw_distribution_percentile(&(*span)->durations, 50) <
+		                    DISTORTED_BELOW * distortion.call_cost_ns;
 		distortion.nr_timed += row->nr_timed;
 		distortion.distortion_ns += row->distortion_ns;
 	}

@@ -6,9 +6,8 @@
 struct cw_function_cost {
 	const char *name;
 	uint64_t nr_timed, nr_counted;
-	uint64_t total_ns;      /* of the timed calls, as measured */
 	uint64_t distortion_ns; /* what timing them has added to the run */
-	bool is_distorted;      /* they are too short to be timed well */
+	bool is_distorted;      /* most are too short to be timed well */
 };
 
 struct cw_distortion {

@@ -45,6 +45,7 @@ cw_text_vec cw_libraries_of(const char *program)
 	if (loader && !pipe2(ends, O_CLOEXEC)) {
 		posix_spawn_file_actions_init(&actions);
 		posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
 
 		bool has_started = !posix_spawn(&pid, loader, &actions, NULL, words, environ);
 		FILE *in = fdopen(ends[0], "r");

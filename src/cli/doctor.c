@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "binary/elf_file.h"
+#include "binary/instruction.h"
 #include "cli/commands.h"
 #include "cli/doctor.h"
 #include "cli/events_option.h"
@@ -194,6 +195,17 @@ static const struct {
 	{ CW_PLUGIN_OPENCL, "OpenCL", "Test of OpenCL" },
 };
 
+static void check_patching(struct cw_doctor *doctor)
+{
+	struct cw_error error;
+
+	if (cw_decoder_load(&error))
+		cw_doctor_tell(doctor, CW_ABSENT, "Patching", "%s", error.message);
+	else
+		cw_doctor_tell(doctor, CW_WORKS, "Patching",
+		               "Zydis is there, for --functions and --coverage");
+}
+
 static void check_gpus(struct cw_doctor *doctor)
 {
 	static const enum cw_doctor_state states[] = { [CW_BACKEND_WORKS] = CW_WORKS,
@@ -249,6 +261,7 @@ int cw_command_doctor(struct cw_settings *settings, const struct cw_arguments *a
 	check_libc_symbols(&doctor);
 	check_frequencies(&doctor);
 	check_events(&doctor);
+	check_patching(&doctor);
 	cw_doctor_openmp(&doctor);
 	cw_doctor_mpi(&doctor);
 	check_python(&doctor);

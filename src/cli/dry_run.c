@@ -100,6 +100,8 @@ static void list_program(struct listing *listing, const struct cw_run_options *o
 {
 	cw_text_vec libraries = cw_libraries_of(path);
 
+	if (!libraries.count)
+		cw_say("the libraries of %s are not listed: its loader could not load them", path);
 	if (listing->json) {
 		cw_json_open(listing->json, NULL, '{');
 		cw_json_open(listing->json, "modules", '[');

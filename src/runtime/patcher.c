@@ -148,12 +148,12 @@ static const char *apply(const struct cw_plan *plan, const struct link_map *map,
 	return NULL;
 }
 
-static void report(const char *path, const char *obstacle)
+static void report(bool events_lost, const char *path, const char *obstacle)
 {
 	char text[PATH_MAX + 128];
 
 	stpcpy(stpcpy(stpcpy(text, path), " was not patched: "), obstacle);
-	cw_report_problem(true, text);
+	cw_report_problem(events_lost, text);
 }
 
 static void patch(const struct link_map *map)
@@ -181,7 +181,7 @@ static void patch(const struct link_map *map)
 	if (plan)
 		obstacle = apply(plan, map, (struct cw_address_range){ module.start, module.end });
 	if (obstacle && !(cw_runtime.control->gate & CW_GATE_FINISHED))
-		report(path, obstacle);
+		report(true, path, obstacle);
 }
 
 void cw_patcher_setup(void)
@@ -197,6 +197,14 @@ static void library_starts(const struct link_map *map, bool is_late)
 		patch(map);
 }
 
+/* Only a library's start-up code tells of it in time, and a sample has found one that has none. */
+static void module_added(const struct link_map *map, struct cw_address_range text, const char *path)
+{
+	if (client && !cw_loaded_elf_value(map, DT_INIT))
+		report(false, path,
+		       "dlopen() brought it, and it was linked without start-up files");
+}
+
 static void module_gone(struct cw_address_range text)
 {
 	struct cw_new_code code;
@@ -210,4 +218,5 @@ static void module_gone(struct cw_address_range text)
 }
 
 const struct cw_source cw_patcher_source = { .library_starts = library_starts,
+	                                     .module_added = module_added,
 	                                     .module_gone = module_gone };

@@ -36,6 +36,11 @@ def test_generated_code_has_names_and_whole_stacks(unprivileged, jit, mode):
     assert not report.mentions("perf-")
 
 
+def test_a_goroutines_stack_ends_at_its_root(causeway, jit):
+    report = profile(causeway, jit, "goroutine")
+    assert report.total(INNER) > 100 and report["samples"]["truncated"] < 10
+
+
 @pytest.mark.parametrize("mode", ["grows", "anew"])
 def test_an_address_that_is_used_again_gets_its_new_name(causeway, jit, mode):
     report = profile(causeway, jit, mode)

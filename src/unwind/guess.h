@@ -18,3 +18,5 @@ bool cw_guess_frame_pointer(const struct cw_cfi_row *row, struct cw_registers *r
 uint64_t cw_guess_frame_bytes(struct cw_memory *memory, uint64_t next);
 /* The row for such code: by its frame pointer, unless the above says better. */
 void cw_guess_row(struct cw_memory *memory, uint64_t next, struct cw_cfi_row *row);
+/* Whether a return address is the one that Go puts at the bottom of each goroutine's stack. */
+bool cw_guess_ends_goroutine(struct cw_memory *memory, uint64_t return_address);

@@ -101,3 +101,12 @@ void cw_guess_row(struct cw_memory *memory, uint64_t next, struct cw_cfi_row *ro
 	row->cfa.offset = (int32_t)frame_bytes;
 	row->registers[CW_REG_FP].kind = CW_RECOVER_UNCHANGED;
 }
+
+bool cw_guess_ends_goroutine(struct cw_memory *memory, uint64_t return_address)
+{
+	uint64_t word;
+
+	/* runtime.goexit is nop; call; nop, and no call leads to its second byte. */
+	return memory->read(memory, return_address - 1, &word) &&
+	       (word & UINT64_C(0x00ff00000000ffff)) == UINT64_C(0x009000000000e890);
+}

@@ -204,6 +204,8 @@ static CW_COLD enum cw_unwind_result leave_unusual_frame(struct walk *walk, stru
 	case CW_RULE_SIGNAL:
 		return leave_signal_frame(walk, at);
 	case CW_RULE_NO_TABLES:
+		if (depth && !at->fp && cw_guess_ends_goroutine(&walk->memory, at->pc + 1))
+			return CW_UNWIND_ROOT;
 		/* A guess may lead on, but never proves that the stack is whole. */
 		return leave_by_guess(walk, at, depth) == CW_UNWIND_CALLER ? CW_UNWIND_CALLER
 		                                                           : CW_UNWIND_FAILED;

@@ -17,6 +17,10 @@ enum { INNER = 0x800, NOBODY = 65534 };
 static const char with_frame[] = "\x55\x48\x89\xe5\xff\xd1\x5d\xc3";
 /* As CPython's: sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
 static const char trampoline[] = "\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3";
+/* push %rbp; xor %ebp, %ebp; lea 1f(%rip), %rax; push %rax; jmp *%rcx; then as Go's goexit:
+ * nop; 1: call 2f; nop; 2: pop %rax; pop %rbp; ret */
+static const char goroutine[] = "\x55\x31\xed\x48\x8d\x05\x04\0\0\0\x50\xff\xe1"
+				"\x90\xe8\x01\0\0\0\x90\x58\x5d\xc3";
 /* push %rbp; mov %rsp, %rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret */
 static const char loop[] = "\x55\x48\x89\xe5\x48\xff\xcf\x75\xfb\x5d\xc3";
 
@@ -72,6 +76,8 @@ int main(int argc, char **argv)
 	puts(path);
 	if (!strcmp(mode, "trampoline"))
 		memcpy(code, trampoline, sizeof(trampoline));
+	if (!strcmp(mode, "goroutine"))
+		memcpy(code, goroutine, sizeof(goroutine));
 
 	if (!strcmp(mode, "grows") || !strcmp(mode, "anew")) {
 		write_then_run("w", both);

@@ -63,6 +63,7 @@ def test_redis(causeway, flags):
         assert "rdb_last_bgsave_status:ok" in state
     report = causeway.report()
     assert_profiled(report, "processCommand")
+    assert not flags or 160_000 < report.counts["processCommand"] < 161_000
     assert len(report["processes"]) >= 2
 
 
@@ -88,6 +89,7 @@ def test_postgresql(unprivileged, flags):
         assert answer.stdout == "1200|t\n"
     report = unprivileged.report()
     assert_profiled(report, "PostgresMain")
+    assert not flags or report.counts["PortalRun"] > 7 * 1200
     assert len(report["processes"]) > 10
 
 
@@ -113,5 +115,7 @@ def test_ffmpeg(causeway, flags):
     need("ffmpeg")
     inputs = ["-f", "lavfi", "-i", "testsrc2=duration=3:size=640x360", "-f", "lavfi", "-i", "sine"]
     coding = ["-t", "3", "-c:v", "libx264", "-threads", "4", "-c:a", "aac", "-f", "framemd5", "-"]
+    flags = flags and ["--functions=^(x264_encoder|avcodec|avfilter|av_frame)_"]
     report = unchanged(causeway, "ffmpeg", "-v", "error", *inputs, *coding, flags=flags)
     assert_profiled(report, "x264")
+    assert not flags or report.counts["x264_encoder_encode"] >= 3 * 25

@@ -83,3 +83,9 @@ def test_module(causeway, workshop, python, module, flags, monkeypatch):
     assert verdicts(result.stdout) == expected
     report = causeway.report()
     assert report["samples"]["count"] and (report["complete"] or report["problems"])
+
+
+@pytest.mark.parametrize("module", ["threadsignals", "posix", "exceptions", "generators", "ctypes"])
+def test_with_the_interpreters_functions_traced(causeway, workshop, module, monkeypatch):
+    test_module(causeway, workshop, SYSTEM, module, ["--functions"], monkeypatch)
+    assert any(span["category"] == "function" for span in causeway.report()["spans"])

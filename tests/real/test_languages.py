@@ -35,6 +35,7 @@ def test_go_with_libc(causeway, flags):
     report = unchanged(causeway, "./work", flags=flags)
     assert_profiled(report, "main.crunch")
     assert has_stack(causeway, "main.main.func", "main.crunch") > 0.7
+    assert report["samples"]["truncated"] < 0.2 * report["samples"]["count"]
 
 
 def test_go_without_libc_runs_and_the_report_says_why_it_is_empty(causeway):

@@ -25,6 +25,8 @@ set_target_properties(causeway-launcher PROPERTIES
 target_link_options(causeway-launcher PRIVATE -s)
 
 if(SKBUILD)
+  get_filename_component(zydis ${ZYDIS_LIBRARY} REALPATH)
+  install(PROGRAMS ${zydis} DESTINATION lib RENAME ${ZYDIS_FILE})
   install(CODE "
     set(launcher \"$<TARGET_FILE:causeway-launcher>\")
     set(scripts \"${SKBUILD_SCRIPTS_DIR}\")

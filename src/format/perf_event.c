@@ -96,7 +96,6 @@ int cw_perf_counter_open(const struct cw_event *event, uint32_t index)
 int cw_perf_watchpoint_open(const volatile void *word, uint32_t index)
 {
 	struct perf_event_attr attributes = {
-		.size = sizeof(attributes),
 		.type = PERF_TYPE_BREAKPOINT,
 		.bp_type = HW_BREAKPOINT_W,
 		.bp_addr = (uintptr_t)word,
@@ -104,12 +103,10 @@ int cw_perf_watchpoint_open(const volatile void *word, uint32_t index)
 		.sample_period = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.sigtrap = 1,
-		.remove_on_exec = 1,
-		.sig_data = CW_SIGNAL_COOKIE + 1 + index,
 	};
 
 	if (!cw_kernel_is_at_least(6, 1))
 		return -ENOSYS;
-	return (int)cw_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return open_event(&attributes, REMOVE_ON_EXEC | RAISE_SIGTRAP,
+	                  CW_SIGNAL_COOKIE + 1 + index);
 }

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 import test_programs
@@ -11,6 +12,8 @@ from installed import check_cmake_package, check_main_job, output_of
 from roots import inside, needs_root, slowly
 from support import Causeway
 
+# One that `make wheel` has built already.
+GIVEN = os.environ.get("CAUSEWAY_TEST_WHEEL")
 # These use what glibc 2.28 lacks, or the system's Python.
 NOT_FOR_OLD_GLIBC = {
     "bare_forks",
@@ -40,6 +43,8 @@ def sysroot(conda):
 
 @pytest.fixture(scope="module")
 def wheel(workshop, repository, sysroot):
+    if GIVEN:
+        return Path(shutil.copy(GIVEN, workshop))
     checkout = workshop / "checkout"
     slowly("git", "clone", repository, checkout)
     slowly("make", "wheel", f"CAUSEWAY_SYSROOT={sysroot}", cwd=checkout)

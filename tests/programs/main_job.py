@@ -4,6 +4,7 @@ REGIONS is regions.c, built. This runs inside bare roots, so it needs only the s
 """
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,9 @@ def check_native(regions):
     assert report("a.cway")[0] == {"flood": 5}
     run("causeway", "export", "a.cway", "-o", "a.pftrace")
     assert Path("a.pftrace").stat().st_size
+    run("causeway", "view", "a.cway", "-o", "a.html")
+    assert "<script" in Path("a.html").read_text(encoding="utf-8")
+    assert "42" in run("causeway", "query", "a.cway", "select 6 * 7")
     assert "1000 of 1000 regions" in run("causeway", "doctor", "--selftest")
     assert "--gui_trace" in run("rpt", "--help")
 
@@ -50,5 +54,27 @@ def check_python():
     run(sys.executable, "-c", "import causeway; assert causeway.load('job.py.cway').spans")
 
 
+def check_patching(regions):
+    run("causeway", "run", "-q", "-o", "c.cway", "--functions=^main$", "--", regions, "flood", "5")
+    assert report("c.cway")[0] == {"main": 1, "flood": 5}
+    run(
+        "causeway", "run", "-q", "-o", "d.cway", "--coverage", "blocks", "--", regions, "flood", "5"
+    )
+    functions = json.loads(run("causeway", "coverage", "d.cway", "--json"))["functions"]
+    assert [row["count"] for row in functions if row["name"] == "main"] == [1]
+
+
+def check_old_names(regions):
+    Path("old.py").write_text("import rocprofsys\nwith rocprofsys.user.region('old'): pass\n")
+    os.environ["PYTHON_EXECUTABLE"] = sys.executable
+    run("omnitrace-run", "--", regions, "flood", "5")
+    run("rocprof-sys-python", "--", "old.py")
+    (native,) = Path().glob("omnitrace-*-output/*/*.cway")
+    (script,) = Path().glob("rocprofsys-*-output/*/*.cway")
+    assert report(native)[0]["flood"] == 5 and report(script)[0]["old"] == 1
+
+
 check_native(sys.argv[1])
 check_python()
+check_patching(sys.argv[1])
+check_old_names(sys.argv[1])

@@ -135,6 +135,10 @@ def test_forks_and_sigkill(causeway, habits):
     assert counts_of(report, "main", "split", "middle", "leaf") == (1, 2, 8, 16)
 
 
+def test_cancellation_runs_cleanup_handlers(causeway, habits):
+    assert counts_of(trace(causeway, habits, "cancellation"), "wait_for_ever", "clean_up") == (2, 2)
+
+
 def test_deep_recursion(causeway, habits):
     assert counts_of(trace(causeway, habits, "recursion"), "descend") == (200001,)
     stacks = [row for row in causeway.stacks() if "spin" in row[0]]
@@ -144,7 +148,7 @@ def test_deep_recursion(causeway, habits):
 def test_the_program_sees_true_return_addresses(causeway, habits):
     report = trace(causeway, habits, "return_addresses")
     names = ("who_calls", "ask_who_calls", "find_next", "print_stack")
-    assert counts_of(report, *names) == (2, 1, 1, 4)
+    assert counts_of(report, *names) == (2, 1, 1, 5)
     assert report.mentions("could be counted but not timed")
 
 

@@ -83,6 +83,9 @@ static const char *why_size_is_left_out(const struct cw_function_options *option
 	if (facts->nr_instructions < options->min_instructions ||
 	    function->end - function->start < options->min_bytes)
 		return "it is smaller than was asked for";
+	/* However small, it is the root of the tree. */
+	if (function->symbol && !strcmp(function->symbol, "main"))
+		return NULL;
 	return choice == CW_FUNCTION_UNDECIDED && !options->min_instructions &&
 	                       !options->min_bytes && facts->nr_instructions < TINY_INSTRUCTIONS &&
 	                       !facts->has_loop

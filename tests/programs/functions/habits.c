@@ -267,6 +267,29 @@ static void forks(void)
 	raise(SIGKILL);
 }
 
+OPAQUE void clean_up(void *name)
+{
+	puts(name);
+}
+
+OPAQUE void *wait_for_ever(void *name)
+{
+	pthread_cleanup_push(clean_up, name);
+	if (*(const char *)name == 'o')
+		wait_for_ever("inner");
+	pause();
+	pthread_cleanup_pop(0);
+	return NULL;
+}
+
+static void cancellation(void)
+{
+	pthread_t thread;
+
+	CHECK(!pthread_create(&thread, NULL, wait_for_ever, "outer"));
+	CHECK(!pthread_cancel(thread) && !pthread_join(thread, NULL));
+}
+
 OPAQUE long descend(long depth)
 {
 	return sink = depth ? descend(depth - 1) + 1 : spin(50000);
@@ -314,12 +337,19 @@ OPAQUE int print_stack(int depth)
 	return 0;
 }
 
+OPAQUE void print_stack_in_handler(int number)
+{
+	sink = print_stack(0);
+}
+
 static void return_addresses(void)
 {
 	print_place(who_calls());
 	print_place(ask_who_calls());
 	print_place(find_next("puts"));
 	print_stack(3);
+	signal(SIGUSR1, print_stack_in_handler);
+	raise(SIGUSR1);
 }
 
 OPAQUE long nap(void)
@@ -373,9 +403,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} habits[] = { HABIT(tails),   HABIT(vectors),          HABIT(jumps),  HABIT(coroutines),
-		       HABIT(signals), HABIT(escaping_signals), HABIT(forks),  HABIT(recursion),
-		       HABIT(stacks),  HABIT(return_addresses), HABIT(regions) };
+	} habits[] = {
+		HABIT(tails),   HABIT(vectors),          HABIT(jumps),   HABIT(coroutines),
+		HABIT(signals), HABIT(escaping_signals), HABIT(forks),   HABIT(recursion),
+		HABIT(stacks),  HABIT(return_addresses), HABIT(regions), HABIT(cancellation)
+	};
 
 	for (size_t i = 0; i < sizeof(habits) / sizeof(*habits); i++)
 		if (!strcmp(argv[1], habits[i].name))

@@ -4,6 +4,7 @@ if(SKBUILD)
   set(CAUSEWAY_EXTENSION_RPATH $ORIGIN/../causeway_profiler/lib)
   # A wheel brings the shared libraries that it needs.
   set(CMAKE_INSTALL_RPATH $ORIGIN/../lib)
+  set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 else()
   find_program(PYTHON_PROGRAM python3)
   # From build/python/NAME, and from lib/python3*/*-packages/NAME.

@@ -156,6 +156,11 @@ def test_a_snapshot_is_a_finished_recording_and_the_run_goes_on(causeway, server
     assert report["complete"] and not report.mentions("snapshot")
 
 
+def test_a_snapshot_has_the_traced_calls_that_are_in_progress(causeway, server):
+    with Running(causeway, server, "--functions=^main$") as running:
+        assert running.snapshot().report().counts == {"main": 1}
+
+
 def test_every_reader_sees_a_growing_recording_up_to_now(causeway, server):
     with Running(causeway, server) as running:
         for total in 3, 6:

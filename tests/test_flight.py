@@ -78,6 +78,22 @@ def test_coverage_counts_are_those_of_the_whole_run(causeway, server):
     assert [row["count"] for row in coverage["functions"] if row["name"] == "handle"] == [600]
 
 
+def test_the_calls_of_ended_threads_go_with_them(causeway, server):
+    with Running(causeway, server, "--keep-last", "96K", "--functions=^handle$") as running:
+        running.do("churn - 3500")
+    report = assert_unbroken(causeway, 3500)
+    assert report.counts["handle"] - report.counts["handler"] in (0, 1)
+
+
+def test_a_thread_that_sleeps_through_many_segments_keeps_its_stack(causeway, server, program):
+    library = program("server.c", "-shared", "-fPIC", "-DLIBRARY")
+    with Running(causeway, server, "--keep-last", "800ms") as running:
+        running.do(f"hang {library}", "churn - 100")
+        wait_until(lambda: not (causeway.recording / "0-1.part").exists())
+        time.sleep(0.5)
+    assert "deadlock" in json.dumps(causeway.report()["findings"])
+
+
 def test_a_short_run_is_kept_whole(causeway, regions):
     flags = ["--keep-last", "1h", "--keep-last", "1G"]
     report = causeway.profile(regions, "flood", 1000, flags=flags)

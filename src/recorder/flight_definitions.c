@@ -17,6 +17,7 @@ struct entry {
 	uint64_t process; /* that it belongs to, or 0 */
 	uint64_t subject; /* a later entry of its kind with the same replaces it; 0 if none can */
 	struct cw_cursor body;
+	uint64_t thread; /* of a thread's track, or of its calls: its process and its number */
 	bool is_thread, has_ended;
 };
 
@@ -26,6 +27,7 @@ struct survey {
 	struct cw_map latest;             /* by kind and subject: an entry's place, plus 1 */
 	struct cw_map introduced, ranked; /* by process: its first entry's place plus 1; true */
 	struct cw_map main_tracks;        /* by process */
+	struct cw_map old_threads; /* that have ended: the place of their last entry, plus 1 */
 };
 
 static void skip_numbers(struct cw_cursor *in, unsigned count)
@@ -37,9 +39,17 @@ static void skip_numbers(struct cw_cursor *in, unsigned count)
 static void read_track(struct cw_cursor *in, struct entry *entry)
 {
 	entry->subject = cw_read_varint(in);
-	entry->is_thread = cw_read_varint(in) == CW_TRACK_THREAD;
+
+	uint64_t kind = cw_read_varint(in);
+
+	entry->is_thread = kind == CW_TRACK_THREAD;
 	entry->process = cw_read_varint(in);
-	skip_numbers(in, 2);
+
+	uint32_t number = (uint32_t)cw_read_varint(in);
+
+	if (number && (entry->is_thread || kind == CW_TRACK_RANGES))
+		entry->thread = cw_map_key((uint32_t)entry->process, number);
+	skip_numbers(in, 1);
 	cw_read_blob(in);
 	cw_read_blob(in);
 	skip_numbers(in, 1);
@@ -113,6 +123,18 @@ static void take_entry(struct survey *survey, struct entry entry, uint32_t first
 		cw_map_put(&survey->main_tracks, entry.process, entry.subject);
 }
 
+/* A main thread stays, since it gets samples until its process ends. */
+static void find_old_threads(struct survey *survey)
+{
+	for (size_t i = 0; i < survey->nr_old; i++) {
+		const struct entry *entry = &survey->entries.items[i];
+
+		if (entry->is_thread && entry->has_ended && entry->thread &&
+		    entry->subject != cw_map_get(&survey->main_tracks, entry->process))
+			cw_map_put(&survey->old_threads, entry->thread, i + 1);
+	}
+}
+
 /* A rank stays, or it would seem never to have been recorded. */
 static bool is_forgotten(const struct survey *survey, uint64_t process)
 {
@@ -135,10 +157,8 @@ static bool is_needed(const struct survey *survey, size_t index)
 	switch (entry->kind) {
 	case CW_ENTRY_PROCESS: /* Readers list them in the order of their first entries. */
 		return is_latest || cw_map_get(&survey->introduced, entry->process) == index + 1;
-	case CW_ENTRY_TRACK: /* A main thread gets samples until its process ends. */
-		return is_latest &&
-		       !(is_old && entry->is_thread && entry->has_ended &&
-		         entry->subject != cw_map_get(&survey->main_tracks, entry->process));
+	case CW_ENTRY_TRACK:
+		return is_latest && index >= cw_map_get(&survey->old_threads, entry->thread);
 	case CW_ENTRY_MAPPING:
 		return is_latest || !is_old;
 	case CW_ENTRY_SEGMENTS:
@@ -185,6 +205,7 @@ void cw_flight_prune_definitions(cw_buf *entries, uint32_t first_segment)
 		take_entry(&survey, read_entry(&in), first_segment);
 	if (survey.nr_old == SIZE_MAX)
 		survey.nr_old = 0;
+	find_old_threads(&survey);
 
 	cw_buf counts = merged_counts(&survey);
 
@@ -205,4 +226,5 @@ void cw_flight_prune_definitions(cw_buf *entries, uint32_t first_segment)
 	cw_map_free(&survey.introduced);
 	cw_map_free(&survey.ranked);
 	cw_map_free(&survey.main_tracks);
+	cw_map_free(&survey.old_threads);
 }

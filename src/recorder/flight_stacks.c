@@ -75,6 +75,7 @@ void cw_flight_restart_stacks(struct cw_recorder *recorder)
 		thread->last_stack.count = 0;
 		thread->last_kernel_stack = renumber(&state, thread->last_kernel_stack);
 		thread->blocked.stack = renumber(&state, thread->blocked.stack);
+		thread->sleep.stack = renumber(&state, thread->sleep.stack);
 		cw_vec_each(stack, &thread->call_stacks)
 			*stack = renumber(&state, *stack);
 		for (size_t i = 0; i < CW_COUNT(thread->lanes); i++)

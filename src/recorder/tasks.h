@@ -73,6 +73,7 @@ struct cw_sleep_watch {
 	bool is_asleep;
 };
 
+/* flight_stacks.c must know of each stack that is kept here, and snapshot.c of each lane. */
 struct cw_task_thread {
 	uint32_t id;
 	struct cw_task_image *image;

@@ -5,6 +5,7 @@ option(CAUSEWAY_STATIC "Link elfutils, zstd and zlib statically where their arch
 option(CAUSEWAY_CUDA "Build the CUDA plug-in if the toolkit's headers are found" ON)
 option(CAUSEWAY_PYTHON "Build the Python tracer and package if Python's headers are found" ON)
 option(CAUSEWAY_WERROR "Treat warnings as errors" ON)
+option(CAUSEWAY_FUZZ "Build for tests/fuzz, under ASan and UBSan; needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -25,6 +26,13 @@ include_directories(include src)
 find_package(Threads REQUIRED)
 include(cmake/dependencies.cmake)
 include(cmake/python_packages.cmake)
+if(CAUSEWAY_FUZZ)
+  # An empty array's end is NULL + 0, which that check forbids and every compiler gets right.
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow
+                      -gline-tables-only)
+  add_link_options(-fsanitize=address,undefined)
+  add_subdirectory(tests/fuzz)
+endif()
 add_subdirectory(src)
 if(TARGET causeway-python)
   add_subdirectory(python python-extension)

@@ -6,7 +6,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 JOBS = $(if $(findstring jobserver,$(MAKEFLAGS)),,-j$(shell nproc))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test test-gpu test-real test-packages stress lint format bench install uninstall wheel deb clean
+.PHONY: all deps demo test test-gpu test-real fuzz test-packages stress lint format bench install uninstall wheel deb clean
 
 all: $(BUILD)/Makefile
 	@$(MAKE) -C $(BUILD) $(JOBS)
@@ -28,6 +28,13 @@ test: all
 	@$(MAKE) -C $(BUILD) $(JOBS) unit-tests
 	cd $(BUILD) && ctest --output-on-failure
 	CAUSEWAY_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest tests
+	$(PYTHON) tests/fuzz/run.py --build $(BUILD)
+
+# Each of TARGETS, by default all, for FUZZ_SECONDS. What it learns is kept for the next time.
+FUZZ_SECONDS ?= 60
+fuzz:
+	@tools/install-deps test
+	$(PYTHON) tests/fuzz/run.py --build $(BUILD) --seconds $(FUZZ_SECONDS) $(TARGETS)
 
 # Needs an NVIDIA GPU and nvcc, and builds nothing, so it also suits a copy of a built tree.
 test-gpu:

@@ -96,6 +96,16 @@ def test_events_know_their_place(causeway, regions):
     )
 
 
+def test_coverage_has_tables(causeway, program):
+    causeway.run(program("versions.c"), 0, 0, flags=["--coverage", "blocks"])
+    coverage = json.loads(causeway("coverage", causeway.recording, "--json").stdout)
+    counts = dict(query(causeway, "SELECT function, count FROM covered_functions"))
+    assert counts["main"] == counts["steady"] == 1
+    assert query(causeway, "SELECT * FROM covered_lines") == [
+        (line["file"], line["line"], line["count"]) for line in coverage["lines"]
+    ]
+
+
 def test_causal_experiments_have_tables(causeway):
     lines = [
         f"experiment\tselected=a.c:1\tspeedup={speedup}\tduration={ns}\tselected-samples=9\n"

@@ -54,10 +54,15 @@ static int read_text(const char *path, char **text, struct cw_error *error)
 
 static char *trim(char *text)
 {
-	for (char *at; (at = strstr(text, NO_BREAK_SPACE));)
-		memmove(memset(at, ' ', 1) + 1, at + 2, strlen(at + 2) + 1);
+	char *end = text;
 
-	char *end = text + strlen(text);
+	for (const char *at = text; *at; at++) {
+		bool is_space = cw_text_starts_with(at, NO_BREAK_SPACE);
+
+		*end++ = (char)(is_space ? ' ' : *at);
+		at += is_space;
+	}
+	*end = 0;
 
 	/* DOS editors end a file with Ctrl-Z. */
 	while (end > text && (isspace((unsigned char)end[-1]) || end[-1] == 0x1a))

@@ -15,11 +15,15 @@ enum { CALLSTACK_FRAME = 2 };
 enum { SAMPLE_PID = 2, SAMPLE_TID, SAMPLE_CALLSTACK, SAMPLE_MODE };
 enum { MODE_KERNEL = 1, MODE_USER };
 
+/* A sample is written once for each of its periods, of which it could claim billions. */
+#define MAX_REPEATS 100000u
+
 struct sample_writer {
 	struct cw_sink sink;
 	struct cw_perfetto *file;
 	bool *is_interned; /* by stack */
 	cw_u32_vec frames;
+	bool has_cut;
 };
 
 struct entry_marks {
@@ -98,7 +102,9 @@ static void write_samples(struct cw_sink *sink, struct cw_sample *samples, size_
 
 		if (!writer->is_interned[sample->stack])
 			intern_stack(writer, sample->stack);
-		for (uint64_t earlier = sample->weight; earlier-- && !ferror_unlocked(file->out);) {
+		writer->has_cut |= sample->weight > MAX_REPEATS;
+		for (uint64_t earlier = CW_MIN(sample->weight, MAX_REPEATS);
+		     earlier-- && !ferror_unlocked(file->out);) {
 			size_t mark = cw_perfetto_begin_at(
 				file, PACKET_SAMPLE,
 				cw_excess(sample->ns, earlier * trace->sampling.period_ns));
@@ -123,6 +129,10 @@ void cw_perfetto_write_samples(struct cw_perfetto *file)
 
 	intern_frames(file);
 	cw_selection_read(file->selection, &(struct cw_sink *){ &writer.sink }, 1);
+	if (writer.has_cut)
+		cw_say("some samples stand for over %u periods, and Perfetto gets only that many "
+		       "of each",
+		       MAX_REPEATS);
 	cw_vec_free(&writer.frames);
 	free(writer.is_interned);
 }

@@ -28,6 +28,15 @@ struct cw_chunk_header {
 	uint32_t sequence, stored_bytes, raw_bytes;
 };
 
+/*
+ * How many times its stored size a chunk may hold. Readers keep definitions in memory, and only
+ * pass over events. They allow for a little more, which earlier recorders did not pad.
+ */
+static inline uint64_t cw_chunk_max_ratio(uint32_t kind)
+{
+	return kind == CW_CHUNK_EVENTS ? 8192 : 256;
+}
+
 /* A chunk holds entries: a kind, a length and that many bytes. */
 enum cw_entry_kind {
 	CW_ENTRY_RUN = 1,

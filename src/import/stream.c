@@ -8,6 +8,17 @@
 
 #define READ_BYTES (256u << 10)
 #define GZIP_BUFFER_BYTES (32u << 10)
+/* Real traces shrink some 20 times. */
+#define MAX_GZIP_RATIO 250
+#define FREE_GZIP_BYTES (128 << 20)
+
+/* A pipe does not tell how much has come through it. */
+static bool is_bomb(gzFile file)
+{
+	z_off_t unzipped = gztell(file), zipped = unzipped > FREE_GZIP_BYTES ? gzoffset(file) : -1;
+
+	return zipped >= 0 && unzipped / MAX_GZIP_RATIO > zipped;
+}
 
 static void read_more(struct cw_stream *stream, cw_buf *to, size_t size)
 {
@@ -24,6 +35,11 @@ static void read_more(struct cw_stream *stream, cw_buf *to, size_t size)
 	else if (code && code != Z_BUF_ERROR)
 		stream->failure = cw_fail(stream->error, "%s: the gzip data is damaged (%s)",
 		                          stream->name, strchr(reason, ' ') + 1);
+	else if (is_bomb(stream->file))
+		stream->failure = cw_fail(stream->error,
+		                          "%s unzips to over %d times its size. If it is no "
+		                          "compression bomb, unzip it first",
+		                          stream->name, MAX_GZIP_RATIO);
 }
 
 /* Leaves half a character for the next time. */

@@ -49,6 +49,15 @@ size_t cw_writer_batch_bytes(const struct cw_writer *writer)
 	                       : CW_MAX(CW_MIN(half, writer->batch_bytes), MIN_BATCH_BYTES);
 }
 
+/* With a frame that zstd skips, so that no reader takes the chunk for a bomb. */
+static size_t pad(uint8_t *frames, size_t size, size_t least)
+{
+	uint32_t skippable[] = { ZSTD_MAGIC_SKIPPABLE_START, (uint32_t)(least - size) };
+
+	memset(mempcpy(frames + size, skippable, sizeof(skippable)), 0, least - size);
+	return least + sizeof(skippable);
+}
+
 static void compress_chunk(struct cw_writer *writer, enum cw_chunk_kind kind, const cw_buf *entries)
 {
 	struct cw_chunk_header header = { .marker = CW_CHUNK_MARKER,
@@ -65,6 +74,9 @@ static void compress_chunk(struct cw_writer *writer, enum cw_chunk_kind kind, co
 
 	if (ZSTD_isError(size))
 		cw_out_of_memory();
+	if (size < entries->count / cw_chunk_max_ratio(kind))
+		size = pad(stored->items + sizeof(header), size,
+		           entries->count / cw_chunk_max_ratio(kind));
 	header.stored_bytes = (uint32_t)size;
 	stored->count = sizeof(header) + size;
 	memcpy(stored->items, &header, sizeof(header));

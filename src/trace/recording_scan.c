@@ -16,6 +16,8 @@
 #define MAX_SEGMENTS 256u
 #define MAX_ATTEMPTS 50u
 #define MAX_DAMAGED_PLACES 100u
+#define MAX_EXCESS_DEFINITION_BYTES (32u << 20)
+#define MAX_EXCESS_EVENT_BYTES (256u << 20)
 
 struct scan {
 	bool has_ended;
@@ -66,7 +68,20 @@ static void note_segments(struct cw_cursor in, struct scan *scan)
 	}
 }
 
-static struct scan scan_chunks(int fd, uint64_t offset, uint64_t size, cw_buf *digest)
+static bool has_met_bomb(const struct cw_scanner *scanner)
+{
+	return scanner->excess_bytes[false] > MAX_EXCESS_DEFINITION_BYTES ||
+	       scanner->excess_bytes[true] > MAX_EXCESS_EVENT_BYTES;
+}
+
+static void weigh(struct cw_scanner *scanner, const struct cw_chunk_header *header)
+{
+	scanner->excess_bytes[header->kind == CW_CHUNK_EVENTS] += cw_excess(
+		header->raw_bytes, header->stored_bytes * cw_chunk_max_ratio(header->kind));
+}
+
+static struct scan scan_chunks(struct cw_scanner *scanner, int fd, uint64_t offset, uint64_t size,
+                               cw_buf *digest)
 {
 	struct cw_chunk_reader reader = { 0 };
 	struct cw_chunk_header header;
@@ -93,6 +108,9 @@ static struct scan scan_chunks(int fd, uint64_t offset, uint64_t size, cw_buf *d
 			nr_damaged++;
 			continue;
 		}
+		weigh(scanner, &header);
+		if (has_met_bomb(scanner))
+			break;
 		if (header.sequence != next_sequence && !has_gap) {
 			add_item(digest, CW_DIGEST_DAMAGE, offset, "", 0);
 			has_gap = true;
@@ -173,7 +191,8 @@ static void close_segments(segment_files *files)
 }
 
 /* Those before the last that is listed have been ended, and so has that if the run has. */
-static void scan_segment(const struct segment_file *file, struct scan whole, cw_buf *digest)
+static void scan_segment(struct cw_scanner *scanner, const struct segment_file *file,
+                         struct scan whole, cw_buf *digest)
 {
 	bool must_have_ended = file->number < whole.last_segment || whole.has_ended;
 	struct cw_file_header header;
@@ -182,8 +201,9 @@ static void scan_segment(const struct segment_file *file, struct scan whole, cw_
 	add_item(digest, CW_DIGEST_SEGMENT, file->number, "", 0);
 
 	bool is_sound = file->fd >= 0 && !read_header(file->fd, "", &header, &unused);
-	bool has_ended = is_sound &&
-	                 scan_chunks(file->fd, header.header_bytes, file->size, digest).has_ended;
+	bool has_ended =
+		is_sound &&
+		scan_chunks(scanner, file->fd, header.header_bytes, file->size, digest).has_ended;
 
 	if (must_have_ended ? !has_ended : !is_sound && file->number == whole.last_segment)
 		add_item(digest, CW_DIGEST_LOST_SEGMENT, 0, "", 0);
@@ -211,7 +231,7 @@ static bool scan_file(struct cw_scanner *scanner, int fd, const char *path, uint
 {
 	bool is_growing = is_still_written(fd, &scanner->deadline_ns);
 	size_t start = digest->count;
-	struct scan scan = scan_chunks(fd, offset, size_of(fd), digest);
+	struct scan scan = scan_chunks(scanner, fd, offset, size_of(fd), digest);
 	segment_files files = { 0 };
 	bool is_steady = true;
 
@@ -221,14 +241,14 @@ static bool scan_file(struct cw_scanner *scanner, int fd, const char *path, uint
 		 */
 		if (is_growing) {
 			digest->count = start;
-			scan_chunks(fd, offset, size_of(fd), digest);
+			scan_chunks(scanner, fd, offset, size_of(fd), digest);
 		}
 		is_steady = files.count && !was_replaced(fd);
 	}
 	if (is_growing)
 		add_item(digest, CW_DIGEST_STILL_WRITTEN, 0, "", 0);
 	cw_vec_each(file, &files) {
-		scan_segment(file, scan, digest);
+		scan_segment(scanner, file, scan, digest);
 		if (is_growing && is_steady)
 			hold(scanner, path, file);
 	}
@@ -251,6 +271,13 @@ void cw_recording_scan(struct cw_scanner *scanner, const char *path, bool may_be
 
 		digest->count = start;
 		is_done = result || scan_file(scanner, fd, path, header.header_bytes, digest);
+		if (!result && has_met_bomb(scanner)) {
+			digest->count = start;
+			result = cw_fail(&error,
+			                 "%s unpacks to far more than any recording of its size: "
+			                 "it is damaged, or a compression bomb",
+			                 path);
+		}
 		if (result && (fd < 0 || !may_be_empty || size_of(fd)))
 			add_item(digest, CW_DIGEST_REFUSAL, 0, error.message,
 			         strlen(error.message));

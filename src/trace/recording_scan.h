@@ -25,7 +25,8 @@ struct cw_scanner {
 	uint64_t deadline_ns; /* of waiting for recorders, once that has begun */
 	/* The segments that a recorder could delete are kept open. */
 	struct cw_intern held_paths;
-	CW_VEC(int) held; /* by that id */
+	CW_VEC(int) held;         /* by that id */
+	uint64_t excess_bytes[2]; /* beyond cw_chunk_max_ratio(): of definitions, and of events */
 };
 
 /* Has a recorder that still runs bring its file up to date, and waits for one that is finishing. */

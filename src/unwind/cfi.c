@@ -66,6 +66,9 @@ static uint64_t read_number(struct cw_cursor *in, uint8_t encoding)
  */
 static bool search(const struct cw_eh_frame *tables, uint64_t pc, bool wants_next, int32_t found[2])
 {
+	if (!tables->hdr)
+		return false;
+
 	struct cw_cursor in = cursor_at(tables, tables->hdr, 0);
 	uint64_t version = cw_read_fixed(&in, 1);
 	uint8_t pointer_encoding = (uint8_t)cw_read_fixed(&in, 1);

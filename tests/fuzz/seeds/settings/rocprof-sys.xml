@@ -1,0 +1,1 @@
+<settings><ROCPROFSYS_TRACE><environ>ROCPROFSYS_TRACE</environ><value>&lt;1</value></ROCPROFSYS_TRACE></settings>

@@ -1,7 +1,7 @@
 # The names of rocprof-sys and Omnitrace. Each is a file of its own, since a wheel holds no links.
 include_directories(.)
 set(libraries ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-# What the commands add to a program's library path. It has nothing but the old sonames.
+# What the commands add to a program's library path. Its folders have nothing but the old sonames.
 set(soname_folder causeway-sonames)
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.c outputs/*.c settings/*.c)
@@ -31,29 +31,29 @@ endforeach()
 causeway_copy(causeway-front bin/omnitrace)
 
 # libNAME.so.VERSION for each version that follows. The first is also libNAME.so, to link with.
-function(causeway_old_library name objects)
+function(causeway_old_library name kind)
   foreach(version ${ARGN})
     set(file lib${name}.so.${version})
-    add_library(${file} SHARED $<TARGET_OBJECTS:${objects}>)
+    add_library(${file} SHARED $<TARGET_OBJECTS:cw_${kind}>)
     target_link_libraries(${file} PRIVATE ${CMAKE_DL_LIBS})
     set_target_properties(${file} PROPERTIES PREFIX "" SUFFIX "")
     install(TARGETS ${file} LIBRARY DESTINATION lib)
-    causeway_copy(${file} lib/${soname_folder}/${file})
+    causeway_copy(${file} lib/${soname_folder}/${kind}/${file})
   endforeach()
   causeway_copy(lib${name}.so.${ARGV2} lib/lib${name}.so)
 endfunction()
 
 add_library(cw_user OBJECT user/user.c user/callbacks.c)
-causeway_old_library(rocprof-sys-user cw_user 1 0.1)
-causeway_old_library(omnitrace-user cw_user 1.11)
+causeway_old_library(rocprof-sys-user user 1 0.1)
+causeway_old_library(omnitrace-user user 1.11)
 
 # ROCm's own libraries should not be hidden from its other tools.
 find_library(ROCTX_LIBRARY NAMES libroctracer64.so.4 librocprofiler-sdk.so
              PATHS $ENV{ROCM_PATH}/lib /opt/rocm/lib)
 if(NOT ROCTX_LIBRARY)
   add_library(cw_roctx OBJECT roctx/roctx.c)
-  causeway_old_library(rocprofiler-sdk-roctx cw_roctx 1 0)
-  causeway_old_library(roctx64 cw_roctx 4)
+  causeway_old_library(rocprofiler-sdk-roctx roctx 1 0)
+  causeway_old_library(roctx64 roctx 4)
   target_link_options(libroctx64.so.4 PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/roctx/legacy.map)
 endif()

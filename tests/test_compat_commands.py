@@ -122,6 +122,12 @@ def test_each_process_has_its_profile(tools, user_api):
     assert sorted(len(tools.rows(name)) for name in profiles) == [1, len(NESTED)]
     tools(RUN, "--", user_api, "fork")
     assert ("|1|0>>>   |_inner", 3) in tools.rows()
+    (idle,), (busy,) = tools.profile()["mpi"]
+    laps = [
+        [top["node"]["inclusive"]["entry"]["laps"] for top in root["children"]]
+        for root in (idle, busy)
+    ]
+    assert laps == [[1, 0], [1, 1]]
 
 
 @pytest.mark.parametrize("way", ["inside", "outside", "launcher"])
@@ -133,7 +139,8 @@ def test_ranks(tools, user_api, way):
         "outside": [RUN, "--", *mpirun, user_api],
         "launcher": [RUN, "-l", "user_api$", "-P", "--", *mpirun, user_api],
     }[way]
-    tools(*command, USE_PID="on", TRACE="on", PERFETTO_COMBINE_TRACES=way == "launcher")
+    result = tools(*command, USE_PID="on", TRACE="on", PERFETTO_COMBINE_TRACES=way == "launcher")
+    assert "incomplete" not in result.stderr
     for rank in (0, 1):
         assert tools.rows(f"wall_clock-{rank}") == [(f"|{rank}{row}", n) for row, n in NESTED]
     traces = {name[14:-6] for name in tools.names() if name.endswith(".proto")}
@@ -251,6 +258,7 @@ def test_nothing_is_ignored_in_silence(tools):
 
 def test_switched_off(tools):
     assert tools(RUN, "--", "echo", "alone", ENABLED="off").stdout == "alone\n"
+    assert "cannot run" in tools(RUN, "--", "./missing", status=127).stderr
     assert not tools.out.exists()
 
 

@@ -34,6 +34,16 @@ def test_choosing_functions(tools, user_api, flags, counts):
     assert tools.totals()["inner"] == 3
 
 
+def test_labels(tools, program):
+    source = tools.folder / "app.cpp"
+    source.write_text("namespace n { int f(int x) { return x; } }\nint main() { return n::f(0); }")
+    app = program(source, "-O0", compiler="c++")
+    tools(INSTRUMENT, "-R", "::f", "--", app)
+    assert tools.totals() == {"app": 1, "n::f": 1}
+    assert "--label" in tools(INSTRUMENT, "-R", "::f", "--label", "args", "line", "--", app).stderr
+    assert tools.totals() == {"app": 1, "n::f(int)": 1}
+
+
 def test_switches_gate_calls_but_not_regions(tools, user_api):
     tools("omnitrace", "-R", "^branch$", "--", user_api, "switch")
     assert tools.totals() == {"user_api": 1, "branch": 2, "worker": 2}

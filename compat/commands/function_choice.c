@@ -11,6 +11,9 @@
 #define DEFAULT_MIN_INSTRUCTIONS 1024u
 #define DEFAULT_MIN_BYTES 4096u
 #define NAMES_PER_PATTERN 32u
+/* What the linker adds to every program. */
+#define STARTUP_CODE \
+	"^(_init|_fini|_start|frame_dummy|(de)?register_tm_clones|__do_global_dtors_aux)$"
 
 /* The executable, opened when first needed. */
 struct program {
@@ -126,13 +129,13 @@ static int add_pattern(struct program *program, const struct flag_use *use, cons
 	if (!pattern)
 		return -EINVAL;
 
-	/* Causeway tries a module's whole path too, where a folder could match by chance. */
 	bool is_whole = use->modules && finds(pattern, cw_text_basename(program->path));
 
 	if (!use->test)
 		cw_add_option(functions, "%s", text);
-	else if (!add_passing(program, is_whole ? NULL : use->test, pattern, functions) &&
-	         use->modules)
+	else if (is_whole && use->functions == CW_INCLUDE_FUNCTIONS)
+		add_passing(program, NULL, NULL, functions);
+	else if ((is_whole || !add_passing(program, use->test, pattern, functions)) && use->modules)
 		cw_add_option(&options->patterns[use->modules], "%s", text);
 	cw_pattern_free(pattern);
 	return 0;
@@ -191,5 +194,6 @@ int cw_choose_functions(const struct cw_command_line *line, const char *path,
 	if (program.symbols)
 		cw_symbols_close(program.symbols);
 	let_exclusions_win(line, &options->patterns[CW_INCLUDE_FUNCTIONS]);
+	cw_add_option(&options->patterns[CW_EXCLUDE_FUNCTIONS], STARTUP_CODE);
 	return result ? result : choose_sizes(line, options, error);
 }

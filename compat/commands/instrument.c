@@ -42,6 +42,7 @@ static const struct cw_flag flags[] = {
 	{ "-i --min-instructions", "N", NULL, "Leave out functions with fewer; by default 1024." },
 	{ "-r --min-address-range", "BYTES", NULL,
 	  "Leave out shorter functions; by default 4096." },
+	{ "--label", "[PART...]", NULL, "With args, labels have the types of the parameters." },
 	{ "--env", "NAME=VALUE...", NULL, "Defaults for variables." },
 	{ "-C --config", "FILE...", "CONFIG_FILE", "Read these config files." },
 	{ "--mpi", NULL, "USE_MPIP" },
@@ -58,8 +59,6 @@ static const struct cw_flag flags[] = {
 	WITHOUT("--min-instructions-loop", "N", NO_LOOPS),
 	WITHOUT("--min-address-range-loop", "BYTES", NO_LOOPS),
 	WITHOUT("--loop-traps", NULL, NO_LOOPS),
-	WITHOUT("--label", "[PART...]",
-	        "calls are named after their functions; `causeway report` gives files and lines"),
 	WITHOUT("--linkage", "KIND...", USE_PATTERNS),
 	WITHOUT("--visibility", "KIND...", USE_PATTERNS),
 	WITHOUT("--instruction-exclude", "REGEX...", USE_PATTERNS),
@@ -107,6 +106,8 @@ static int check_flags(const struct cw_command_line *line, struct cw_error *erro
 		    cw_flag_check(line, name, LIST_STYLES, error))
 			return -EINVAL;
 	}
+	if (cw_flag_check(line, "--label", "args|file|line|return", error))
+		return -EINVAL;
 	if (cw_flag_check(line, "--coverage", "none|function|basic_block", error))
 		return -EINVAL;
 	return cw_flag_check(line, "--print-format", "txt|json|xml", error);
@@ -152,6 +153,13 @@ static void add_patterns(const struct cw_function_options *options, cw_text_vec 
 			cw_add_option(words, "--functions-%s=%s", endings[list], *pattern);
 }
 
+/* A stand-in's notes were given when it was written. */
+static void tell_once(const struct cw_command_line *line, const char *what, const char *nearest_way)
+{
+	if (!cw_flag_values(line, CW_STAND_IN_FLAG))
+		cw_compat_tell(what, nearest_way);
+}
+
 static void choose_patching(struct cw_compat_launch *launch, struct cw_function_options *options)
 {
 	const struct cw_command_line *line = launch->line;
@@ -165,12 +173,12 @@ static void choose_patching(struct cw_compat_launch *launch, struct cw_function_
 	launch->counts_blocks = !strcmp(coverage, "basic_block");
 	if (CW_IS_ON(USE_CODE_COVERAGE)) {
 		if (CW_IS(MODE, "trace"))
-			cw_compat_tell("tracing functions along with coverage",
-			               "they are only counted here; trace them in another run");
+			tell_once(line, "tracing functions along with coverage",
+			          "they are only counted here; trace them in another run");
 		if (cw_flag_values(line, "--min-instructions") ||
 		    cw_flag_values(line, "--min-address-range"))
-			cw_compat_tell("a least size for coverage",
-			               "every function is counted; -E leaves some out");
+			tell_once(line, "a least size for coverage",
+			          "every function is counted; -E leaves some out");
 		options->min_instructions = 1;
 		options->min_bytes = 0;
 		add_patterns(options, &launch->options);
@@ -183,6 +191,18 @@ static void choose_patching(struct cw_compat_launch *launch, struct cw_function_
 		              (uintmax_t)options->min_bytes);
 		add_patterns(options, &launch->options);
 	}
+}
+
+static void choose_labels(struct cw_compat_launch *launch)
+{
+	const cw_text_vec *parts = cw_flag_values(launch->line, "--label");
+	bool has_others = false;
+
+	for (size_t i = 0; parts && i < parts->count; i++)
+		*(strcmp(parts->items[i], "args") ? &has_others : &launch->shows_parameters) = true;
+	if (has_others)
+		tell_once(launch->line, "--label with file, line or return",
+		          "`causeway report --lines` gives files and lines");
 }
 
 int cw_compat_instrument(const char *name, char **words, struct cw_error *error)
@@ -223,6 +243,7 @@ int cw_compat_instrument(const char *name, char **words, struct cw_error *error)
 	if (cw_choose_functions(&line, path, &options, error))
 		return -EINVAL;
 	choose_patching(&launch, &options);
+	choose_labels(&launch);
 	if (wants_lists(&line) && cw_list_functions(&line, path, &options, error))
 		return -EINVAL;
 	if (runs)

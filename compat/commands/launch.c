@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "binary/program.h"
 #include "cli/commands.h"
 #include "cli/install.h"
 #include "outputs/outputs.h"
@@ -94,6 +95,12 @@ static void extend_variable(const char *name, const char *folder, const char *fi
 	free(value);
 }
 
+/* Then our ROCTx must not hide its own, which its other libraries rely on. */
+static bool has_rocm(void)
+{
+	return getenv("ROCM_PATH") || !access("/opt/rocm", F_OK) || !access("/dev/kfd", F_OK);
+}
+
 void cw_launch_begin(const struct cw_compat_launch *launch)
 {
 	char *folder = cw_library_folder();
@@ -105,7 +112,9 @@ void cw_launch_begin(const struct cw_compat_launch *launch)
 	/* The preload also serves a binary whose own path leads to the real user library. */
 	if (!launch->is_for_script && !strpbrk(folder, ": ")) {
 		extend_variable("LD_PRELOAD", folder, cw_spelling->user_library);
-		extend_variable("LD_LIBRARY_PATH", folder, CW_SONAME_FOLDER);
+		extend_variable("LD_LIBRARY_PATH", folder, CW_SONAME_FOLDER "/user");
+		if (!has_rocm())
+			extend_variable("LD_LIBRARY_PATH", folder, CW_SONAME_FOLDER "/roctx");
 	}
 	free(folder);
 }
@@ -206,6 +215,7 @@ static int record(struct cw_compat_launch *launch, struct cw_error *error)
 	if (cw_scope_load(&request.scope, error))
 		return -EINVAL;
 	cw_launch_begin(launch);
+	request.scope.has_parameters = launch->shows_parameters;
 	request.program = launch->is_for_script ? NULL : launch->program;
 	request.console_fd = launch->is_for_script ? launch->console_fd : STDOUT_FILENO;
 
@@ -234,6 +244,14 @@ int cw_launch_run(struct cw_compat_launch *launch, struct cw_error *error)
 	if (!CW_IS_ON(ENABLED))
 		return launch->is_for_script ? fputs("off", stdout) < 0
 		                             : cw_launch_exec(launch->line->command);
+
+	char *program =
+		launch->is_for_script ? cw_strdup("") : cw_program_find(*launch->line->command);
+
+	/* Before any folder is made. */
+	if (!program)
+		return cw_launch_exec(launch->line->command);
+	free(program);
 	if (launch->is_for_script && (CW_IS_ON(USE_CAUSAL) || CW_IS_ON(USE_CODE_COVERAGE)))
 		cw_compat_tell("a script's own start of experiments or of coverage",
 		               "run it under the -causal or the -instrument command");

@@ -7,7 +7,7 @@ struct cw_compat_launch {
 	const struct cw_command_line *line;
 	const char *program; /* what the outputs call it */
 	cw_text_vec options; /* further ones of `causeway run` */
-	bool is_for_script, traces_calls, counts_blocks;
+	bool is_for_script, traces_calls, counts_blocks, shows_parameters;
 	int console_fd;
 };
 

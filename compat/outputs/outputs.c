@@ -266,6 +266,20 @@ static void write_units(struct writing *writing, const cw_unit_vec *units)
 	}
 }
 
+/* A rank reads its file alone, so it is no loss that the others are missing. */
+static void warn_of_own_losses(const struct cw_trace *trace)
+{
+	for (size_t i = 0; i < trace->nr_losses; i++)
+		if (!strstr(trace->problems.items[i], " of the job's "))
+			cw_say("%s is incomplete: %s", trace->path, trace->problems.items[i]);
+}
+
+static void point_to_recording(const char *recording)
+{
+	if (CW_NUMBER(VERBOSE) >= 0)
+		cw_say("for more: causeway report %s", recording);
+}
+
 static void write_from(struct writing *writing, const char *path, unsigned shares)
 {
 	struct cw_opened_input input;
@@ -284,7 +298,9 @@ static void write_from(struct writing *writing, const char *path, unsigned share
 	choose_units(&all, &chosen);
 	if (chosen.count)
 		write_units(writing, &chosen);
-	if (shares & OWN_FILES)
+	if (shares == OWN_FILES)
+		warn_of_own_losses(&input.trace);
+	else if (shares & OWN_FILES)
 		cw_input_warn_of_losses(&input.trace);
 	cw_vec_free(&chosen);
 	cw_units_free(&all);
@@ -302,6 +318,8 @@ static void write_for_rank(struct writing *writing)
 	if (is_last && share_of(CW_IS_ON(PERFETTO_COMBINE_TRACES) ||
 	                        CW_IS_ON(COLLAPSE_PROCESSES)) == SHARED_FILES)
 		write_from(writing, writing->recording, SHARED_FILES);
+	if (is_last)
+		point_to_recording(writing->recording);
 	free(own);
 }
 
@@ -317,8 +335,7 @@ static void write_for_program(struct writing *writing)
 	char *moved = move_recording(writing->recording);
 
 	write_from(writing, writing->recording = moved, OWN_FILES | SHARED_FILES);
-	if (CW_NUMBER(VERBOSE) >= 0)
-		cw_say("for more: causeway report %s", moved);
+	point_to_recording(moved);
 	free(moved);
 }
 

@@ -117,11 +117,15 @@ static void open_node(struct writer *writer, const struct cw_section *section,
 }
 
 /* All threads are given as the first, since Hatchet fails on a process that has several. */
-static void write_tree(struct writer *writer, const struct cw_profile_rank *rank)
+static void write_tree(struct writer *writer, const struct cw_profile_rank *rank,
+                       const struct cw_call_graph *outline)
 {
-	struct cw_section whole = { &rank->merged };
+	struct cw_call_graph graph = { 0 };
+	struct cw_section whole = { &graph };
 	uint32_t nr_open = 1;
 
+	cw_call_graph_merge(&graph, outline);
+	cw_call_graph_merge(&graph, &rank->merged);
 	cw_vec_each(section, &rank->sections)
 		whole.whole_ns += section->whole_ns;
 	cw_json_open(&writer->json, NULL, '[');
@@ -138,6 +142,25 @@ static void write_tree(struct writer *writer, const struct cw_profile_rank *rank
 		}
 	}
 	cw_json_close(&writer->json, ']');
+	cw_call_graph_free(&graph);
+}
+
+/* Every rank gets all ranks' nodes, since Hatchet fails under pandas 3 where one lacks any. */
+static void write_trees(struct writer *writer)
+{
+	const struct cw_component_profile *profile = writer->profile;
+	struct cw_call_graph outline = { 0 };
+
+	cw_vec_each(rank, &profile->ranks)
+		if (profile->ranks.count > 1 && !CW_IS_ON(TIMELINE_PROFILE))
+			cw_call_graph_merge(&outline, &rank->merged);
+	cw_vec_each(node, &outline.nodes)
+		node->inclusive = node->exclusive = (struct cw_laps){ 0 };
+	cw_json_open(&writer->json, profile->ranks.count > 1 ? "mpi" : "graph", '[');
+	cw_vec_each(rank, &profile->ranks)
+		write_tree(writer, rank, &outline);
+	cw_json_close(&writer->json, ']');
+	cw_call_graph_free(&outline);
 }
 
 static void write_properties(struct cw_json *json, const struct cw_component_profile *profile)
@@ -176,12 +199,8 @@ void cw_component_profile_json(const struct cw_component_profile *profile, FILE 
 	cw_vec_each(rank, &profile->ranks)
 		write_flat(&writer, rank);
 	cw_json_close(json, ']');
-	if (CW_IS_ON(TREE_OUTPUT)) {
-		cw_json_open(json, profile->ranks.count > 1 ? "mpi" : "graph", '[');
-		cw_vec_each(rank, &profile->ranks)
-			write_tree(&writer, rank);
-		cw_json_close(json, ']');
-	}
+	if (CW_IS_ON(TREE_OUTPUT))
+		write_trees(&writer);
 	cw_json_close(json, '}');
 	cw_json_close(json, '}');
 	cw_json_close(json, '}');

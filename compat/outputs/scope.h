@@ -20,6 +20,7 @@ struct cw_scope {
 	struct cw_sample_scope running, blocked;
 	bool has_category[CW_NR_CATEGORIES];
 	bool has_samples, has_metrics;
+	bool has_parameters; /* in the names of traced functions */
 };
 
 int cw_scope_load(struct cw_scope *scope, struct cw_error *error);

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "export/labels.h"
+#include "patch/selection.h"
 #include "settings/settings.h"
 #include "user/switches.h"
 
@@ -250,17 +251,32 @@ static void describe_tracks(struct cw_view *view, const char *program)
 	cw_map_free(&by_tid);
 }
 
-/* "implicit task @ solve" becomes "ompt_implicit_task @ solve". */
-static const char *openmp_name(struct cw_trace *trace, const char *text)
+/* "implicit task @ solve" becomes "ompt_implicit_task @ solve". A new string. */
+static char *openmp_name(const char *text)
 {
 	char *name = cw_format("ompt_%s", text);
 
 	for (char *at = name; *at && !cw_text_starts_with(at, " @ "); at++)
 		if (*at == ' ')
 			*at = '_';
-	text = cw_trace_text(trace, cw_cursor_of(name, strlen(name)));
-	free(name);
-	return text;
+	return name;
+}
+
+static void rename_spans(struct cw_trace *trace, const struct cw_scope *scope)
+{
+	for (uint32_t id = 1; id < trace->names.count; id++) {
+		struct cw_span_name *name = &trace->names.items[id];
+		char *text = NULL;
+
+		if (name->category == CW_CATEGORY_OPENMP)
+			text = openmp_name(name->text);
+		else if (name->category == CW_CATEGORY_FUNCTION && !scope->has_parameters &&
+		         cw_length_without_parameters(name->text))
+			text = cw_strndup(name->text, cw_length_without_parameters(name->text));
+		if (text)
+			name->text = cw_trace_text(trace, cw_cursor_of(text, strlen(text)));
+		free(text);
+	}
 }
 
 void cw_view_open(struct cw_view *view, struct cw_trace *trace, const struct cw_scope *scope,
@@ -270,16 +286,12 @@ void cw_view_open(struct cw_view *view, struct cw_trace *trace, const struct cw_
 		                  .real = trace,
 		                  .scope = scope,
 		                  .tracks = cw_alloc(trace->tracks.count, sizeof(*view->tracks)) };
+	rename_spans(trace, scope);
 	describe_tracks(view, program);
 	find_switches(view);
 	view->is_wanted = cw_alloc(trace->names.count, sizeof(bool));
-	for (uint32_t id = 1; id < trace->names.count; id++) {
-		struct cw_span_name *name = &trace->names.items[id];
-
-		view->is_wanted[id] = cw_scope_has_name(scope, name);
-		if (name->category == CW_CATEGORY_OPENMP)
-			name->text = openmp_name(trace, name->text);
-	}
+	for (uint32_t id = 1; id < trace->names.count; id++)
+		view->is_wanted[id] = cw_scope_has_name(scope, &trace->names.items[id]);
 	/* It shares the tables, which are whole by now. */
 	view->trace = *trace;
 	view->trace.input = &view->input;

@@ -65,7 +65,7 @@ cw_text_vec cw_compat_split(const char *text, const char *separators);
 /* A new string. */
 char *cw_compat_join(char *const *words, size_t count, const char *separator);
 
-#define CW_LIST_SEPARATORS " \t,;"
+#define CW_LIST_SEPARATORS " \t,;\xc2\xa0" /* the last is a no-break space */
 
 #define CW_SETTING(name) (&cw_compat_settings[CW_COMPAT_##name])
 #define CW_TEXT(name) cw_compat_value(CW_SETTING(name))

@@ -103,8 +103,7 @@ enum cw_module_choice cw_choose_module(struct cw_function_selection *selection, 
 	return starts_with_any(path, system) ? CW_MODULE_SYSTEM_LIBRARY : CW_MODULE_OWN_LIBRARY;
 }
 
-/* Up to the last list in parentheses. */
-static size_t length_without_parameters(const char *name)
+size_t cw_length_without_parameters(const char *name)
 {
 	const char *at = strrchr(name, ')');
 
@@ -120,7 +119,7 @@ bool cw_function_matches(struct cw_function_selection *selection, enum cw_functi
 	if (!selection->lists[list].count)
 		return false;
 
-	size_t shorter = length_without_parameters(name);
+	size_t shorter = cw_length_without_parameters(name);
 
 	return list_finds(selection, list, name, strlen(name)) ||
 	       (shorter && list_finds(selection, list, name, shorter)) ||

@@ -54,3 +54,5 @@ bool cw_function_matches(struct cw_function_selection *selection, enum cw_functi
                          const char *name, const char *symbol);
 enum cw_function_choice cw_choose_function(struct cw_function_selection *selection,
                                            const char *name, const char *symbol);
+/* Up to the last list in parentheses; 0 if it has none. */
+size_t cw_length_without_parameters(const char *name);

@@ -159,6 +159,7 @@ def test_the_hook_by_itself(tools):
         ("-b --", {"marked": 1, "branch": 1, "leaf": 2}),
         ("-R leaf --label file --", {"[leaf][app.py]": 4}),
         ("-b -E branch --trace-c --", {"marked": 1, "len": 1}),
+        ("-E branch --trace-c --", {"marked": 1, "len": 1}),
     ],
 )
 def test_the_command(tools, flags, totals):

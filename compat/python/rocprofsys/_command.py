@@ -154,7 +154,7 @@ def hide_our_frames() -> None:
     ) -> None:
         while step and step.tb_frame.f_code is not run.__code__:
             step = step.tb_next
-        while step and step.tb_frame.f_globals is globals():
+        while step and step.tb_frame.f_globals.get("__package__") == __package__:
             step = step.tb_next
         original(kind, error.with_traceback(step), step)
 
@@ -182,8 +182,7 @@ def run(options: argparse.Namespace, command: list[str]) -> None:
     if options.builtin:
         exec(code, vars(program))
     else:
-        with profiler:
-            exec(code, vars(program))
+        profiler.runctx(code, vars(program), None)
 
 
 def main() -> None:

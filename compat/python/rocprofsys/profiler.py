@@ -40,6 +40,11 @@ class _Starts(threading.local):
         self.stack: list[bool] = []
 
 
+def _execute(code: CodeType, globals: dict[str, Any], locals: dict[str, Any] | None) -> None:
+    """From a call of ours that begins while tracing, so that trace_c leaves exec() out."""
+    exec(code, globals, locals)
+
+
 def profiler_init() -> None:
     begin()
     Config._is_running = True
@@ -111,7 +116,7 @@ class Profiler(Profile):
         if isinstance(cmd, str):
             cmd = compile(cmd, "<string>", "exec", dont_inherit=True)
         with self:
-            exec(cmd, globals, locals)
+            _execute(cmd, globals, locals)
         return self
 
 

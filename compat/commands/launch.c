@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/install.h"
 #include "outputs/outputs.h"
+#include "outputs/recording_place.h"
 #include "settings/path_keys.h"
 
 #define MAX_SAMPLE_HZ 10000
@@ -219,7 +220,7 @@ static int record(struct cw_compat_launch *launch, struct cw_error *error)
 	request.program = launch->is_for_script ? NULL : launch->program;
 	request.console_fd = launch->is_for_script ? launch->console_fd : STDOUT_FILENO;
 
-	char *recording = cw_outputs_recording();
+	char *recording = cw_recording_place();
 	int result = cw_make_folders_for(recording, error);
 
 	add_sources(launch, words);

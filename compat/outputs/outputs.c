@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "cli/input.h"
 #include "export/export.h"
-#include "format/recording.h"
 #include "outputs/coverage.h"
 #include "outputs/metadata.h"
 #include "outputs/profile.h"
+#include "outputs/recording_place.h"
 #include "recorder/job_folder.h"
 #include "settings/path_keys.h"
 
@@ -61,40 +61,6 @@ void cw_outputs_tell_unmatched(void)
 		free(what);
 	}
 	cw_text_vec_free(&names);
-}
-
-char *cw_outputs_recording(void)
-{
-	struct cw_path_keys own = cw_path_keys;
-
-	if (own.size > 1)
-		cw_path_keys.rank = cw_path_keys.pid = 0;
-
-	char *path = cw_output_path(own.tag, own.size > 1 ? -1 : own.pid, CW_RECORDING_SUFFIX);
-
-	cw_path_keys = own;
-	return path;
-}
-
-/* Returns where it is now, as a new string. */
-static char *move_recording(const char *from)
-{
-	char *to = cw_output_path(cw_path_keys.tag, CW_IS_ON(USE_PID) ? cw_path_keys.pid : -1,
-	                          CW_RECORDING_SUFFIX);
-	char *old = cw_strdup(from);
-	struct cw_error error;
-
-	if (!strcmp(from, to) || cw_make_folders_for(to, &error) ||
-	    (!access(to, F_OK) && cw_output_claim(to, true, CW_CLAIM_ALONE, &error)) ||
-	    rename(from, to)) {
-		free(to);
-		return old;
-	}
-	/* Folders that were named after the wrong pid are empty now. */
-	for (char *slash; (slash = strrchr(old, '/')) && (*slash = 0, !rmdir(old));)
-		continue;
-	free(old);
-	return to;
 }
 
 /* Points the keys at that rank or process, and returns what its files' names end in. */
@@ -332,7 +298,7 @@ static void write_for_program(struct writing *writing)
 		cw_path_keys.pid = trace.processes.items[1].pid;
 	cw_trace_close(&trace);
 
-	char *moved = move_recording(writing->recording);
+	char *moved = cw_recording_move(writing->recording);
 
 	write_from(writing, writing->recording = moved, OWN_FILES | SHARED_FILES);
 	point_to_recording(moved);

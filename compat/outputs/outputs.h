@@ -11,10 +11,5 @@ struct cw_output_request {
 
 /* Says which of TIMEMORY_COMPONENTS there are none of. */
 void cw_outputs_tell_unmatched(void);
-/*
- * Where a run should record, as a new string. The ranks of a job share that place; another run's
- * is moved once the program's pid is known.
- */
-char *cw_outputs_recording(void);
 /* Returns false, and has said why, if any could not be written. */
 bool cw_outputs_write(const struct cw_output_request *request, const char *recording);

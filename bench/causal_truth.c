@@ -15,7 +15,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -81,7 +80,7 @@ static void visit(int type)
 {
 	iterations += type != BEGIN;
 	if (counters[type])
-		atomic_fetch_add_explicit(counters[type], 1, memory_order_relaxed);
+		++*counters[type];
 }
 
 static double now(void)

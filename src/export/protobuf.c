@@ -27,12 +27,6 @@ void cw_proto_double(cw_buf *out, unsigned field, double value)
 	cw_buf_append(out, &value, sizeof(value));
 }
 
-void cw_proto_bytes(cw_buf *out, unsigned field, const void *data, size_t size)
-{
-	put_tag(out, field, WIRE_LENGTH);
-	cw_buf_blob(out, data, size);
-}
-
 void cw_proto_string(cw_buf *out, unsigned field, const void *text, size_t size)
 {
 	size_t mark = cw_proto_open(out, field);

@@ -6,7 +6,6 @@
 void cw_proto_uint(cw_buf *out, unsigned field, uint64_t value);
 void cw_proto_fixed64(cw_buf *out, unsigned field, uint64_t value);
 void cw_proto_double(cw_buf *out, unsigned field, double value);
-void cw_proto_bytes(cw_buf *out, unsigned field, const void *data, size_t size);
 /* Strings must be valid UTF-8, so what is not becomes U+FFFD. */
 void cw_proto_string(cw_buf *out, unsigned field, const void *text, size_t size);
 void cw_proto_text(cw_buf *out, unsigned field, const char *text);

@@ -19,9 +19,9 @@
 
 #define CW_ARENA_VERSION 4u
 /* Segment 0 has this size, small for the sake of mlockall(). Each further one doubles the total. */
-#define CW_ARENA_FIRST_SEGMENT_PAGES 256u
+#define CW_ARENA_FIRST_SEGMENT_PAGES 128u
 #define CW_ARENA_CONTROL_PAGES 3u
-#define CW_ARENA_SEGMENTS 17u
+#define CW_ARENA_SEGMENTS 18u
 #define CW_NR_BLOCK_CLASSES 3u
 /* Sealed bytes at which a writer wakes the recorder early. */
 #define CW_ARENA_WAKE_BYTES (256 << 10)

@@ -252,6 +252,7 @@ static void begin_next(struct cw_recorder *recorder, uint64_t now_ns)
 	length_ns =
 		(uint64_t)fmax(sqrt(slowing) * (double)length_ns, LEAST_VISITS * slow_period_ns);
 	window->start_ns = now_ns;
+	window->slowing = slowing;
 	window->from_ns = now_ns + (uint64_t)fmax((double)length_ns / 4, 1.5 * slow_period_ns);
 	window->to_ns = window->from_ns + length_ns;
 	cw_points_open(&causal->points, window);

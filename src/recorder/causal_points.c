@@ -8,7 +8,6 @@
 /* A point that has had no visit for this long, and for some of its periods, is left behind. */
 #define LEAST_ABSENCE_NS CW_NS_PER_S
 #define FASTEST_POLL_NS CW_NS_PER_MS
-#define SLOWEST_POLL_NS (20 * CW_NS_PER_MS)
 
 uint32_t cw_points_find(struct cw_points *points, const char *name, bool is_latency)
 {
@@ -62,14 +61,27 @@ static void move_visit(struct cw_points *points, uint32_t id, uint64_t ns, doubl
 			cw_vec_at(&(*entry)->tallies, id - 1)->area_ns += area_ns;
 }
 
-/* Those in flight are known only at a poll. A visit's time matters less, the more there are. */
-static uint64_t poll_interval_ns(const struct cw_progress_point *point, uint64_t ns)
+/*
+ * Each poll takes a core from the program. Requests in flight need them all the time, and visits
+ * only just before a window's edge.
+ */
+static uint64_t poll_interval_ns(const struct cw_points *points,
+                                 const struct cw_progress_point *point, uint64_t ns)
 {
+	const struct cw_window *window =
+		points->windows.count ? *cw_vec_last(&points->windows) : NULL;
+	uint64_t interval_ns = CW_MAX(point->period_ns / 16, FASTEST_POLL_NS);
+
+	if (!window || ns >= window->to_ns)
+		return CW_MAX(interval_ns, 2 * FASTEST_POLL_NS);
 	if (point->is_latency)
 		return FASTEST_POLL_NS / 2 + cw_hash_u64(ns) % FASTEST_POLL_NS;
-	if (point->period_ns < FASTEST_POLL_NS / 4)
-		return SLOWEST_POLL_NS / 4;
-	return CW_MIN(CW_MAX(point->period_ns / 16, 2 * FASTEST_POLL_NS), SLOWEST_POLL_NS);
+
+	uint64_t edge_ns = ns < window->from_ns ? window->from_ns : window->to_ns;
+	uint64_t lead_ns =
+		(uint64_t)(1.5 * window->slowing * (double)point->period_ns) + 2 * FASTEST_POLL_NS;
+
+	return CW_MAX(interval_ns, cw_excess(edge_ns - ns, lead_ns));
 }
 
 uint64_t cw_points_poll(struct cw_points *points, const struct cw_causal_board *board, uint64_t ns)
@@ -96,8 +108,9 @@ uint64_t cw_points_poll(struct cw_points *points, const struct cw_causal_board *
 		cw_points_count(points, id, ns, begins ? count : 0, begins ? 0 : count);
 		move_visit(points, id, ns, begins ? -(double)late_ns : (double)late_ns);
 		if (id)
-			interval_ns = CW_MIN(interval_ns,
-			                     poll_interval_ns(&points->list.items[id - 1], ns));
+			interval_ns =
+				CW_MIN(interval_ns,
+			               poll_interval_ns(points, &points->list.items[id - 1], ns));
 	}
 	return interval_ns;
 }

@@ -13,6 +13,7 @@ struct cw_tally {
 /* The part of an experiment that is measured, after the program has settled into it. */
 struct cw_window {
 	uint64_t start_ns, from_ns, to_ns;
+	double slowing;                  /* how many times longer than usual things take */
 	CW_VEC(struct cw_tally) tallies; /* by point */
 };
 

@@ -35,26 +35,20 @@ static bool change_symbols(const struct link_map *library, cw_wrapper_finder *fi
 	return protect(symbols, count * sizeof(*symbols), protection);
 }
 
-static bool rebind(const struct link_map *map, int64_t table, int64_t size,
-                   const struct cw_record_module *library, cw_wrapper_finder *find_wrapper)
+static bool rebind(const struct link_map *map, const struct cw_record_module *library,
+                   cw_wrapper_finder *find_wrapper)
 {
-	const Elf64_Rela *entry = cw_loaded_elf_table(map, table);
-	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
-	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
-
-	for (size_t left = cw_loaded_elf_value(map, size) / sizeof(*entry); left; left--, entry++) {
-		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
-		void **slot = (void **)(map->l_addr + entry->r_offset);
+	for (struct cw_symbol_use use = { map }; cw_loaded_elf_next_use(&use);) {
+		unsigned type = ELF64_ST_TYPE(use.symbol->st_info);
 
 		/* A slot that is not bound yet will be bound to the changed symbol. */
-		if (symbol == symbols || ELF64_ST_TYPE(symbol->st_info) > STT_FUNC ||
-		    ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ||
-		    (uint64_t)*slot - library->start >= library->end - library->start)
+		if ((type != STT_FUNC && type != STT_NOTYPE) ||
+		    (uint64_t)*use.slot - library->start >= library->end - library->start)
 			continue;
 
-		uint64_t wrapper = find_wrapper(names + symbol->st_name, (uint64_t)*slot);
+		uint64_t wrapper = find_wrapper(use.name, (uint64_t)*use.slot);
 
-		if (wrapper && !cw_loaded_elf_write(map, slot, (void *)wrapper))
+		if (wrapper && !cw_loaded_elf_write(map, use.slot, (void *)wrapper))
 			return false;
 	}
 	return true;
@@ -68,7 +62,6 @@ bool cw_exports_redirect(const struct link_map *library, cw_wrapper_finder *find
 
 	for (const struct link_map *map = _r_debug.r_map; is_done && map; map = map->l_next)
 		if (map != library && cw_loaded_elf_describe(map, &other))
-			is_done = rebind(map, DT_RELA, DT_RELASZ, &theirs, find_wrapper) &&
-			          rebind(map, DT_JMPREL, DT_PLTRELSZ, &theirs, find_wrapper);
+			is_done = rebind(map, &theirs, find_wrapper);
 	return is_done;
 }

@@ -314,26 +314,50 @@ bool cw_loaded_elf_has_text(const struct link_map *map, const char *text)
 	return false;
 }
 
+/* Those that need no symbol come first in their table, and may be very many. */
+static bool begin_next_table(struct cw_symbol_use *use)
+{
+	static const int64_t tags[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
+
+	use->symbols = cw_loaded_elf_table(use->map, DT_SYMTAB);
+	use->names = cw_loaded_elf_table(use->map, DT_STRTAB);
+	while (use->symbols && use->names && use->nr_tables < CW_COUNT(tags)) {
+		const int64_t *tag = tags[use->nr_tables++];
+		const Elf64_Rela *table = cw_loaded_elf_table(use->map, tag[0]);
+		size_t first = tag[0] == DT_RELA ? cw_loaded_elf_value(use->map, DT_RELACOUNT) : 0;
+		size_t count = cw_loaded_elf_value(use->map, tag[1]) / sizeof(*table);
+
+		if (table && first < count) {
+			use->entry = table + first;
+			use->end = table + count;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool cw_loaded_elf_next_use(struct cw_symbol_use *use)
+{
+	do {
+		if ((!use->entry || ++use->entry == use->end) && !begin_next_table(use))
+			return false;
+	} while (!ELF64_R_SYM(use->entry->r_info));
+	use->symbol = &use->symbols[ELF64_R_SYM(use->entry->r_info)];
+	use->name = use->names + use->symbol->st_name;
+	use->slot = (void **)(use->map->l_addr + use->entry->r_offset);
+	return true;
+}
+
 size_t cw_loaded_elf_redirect(const struct link_map *map, void *(*choose)(const char *name))
 {
-	static const int64_t tables[][2] = { { DT_JMPREL, DT_PLTRELSZ }, { DT_RELA, DT_RELASZ } };
-	const Elf64_Sym *symbols = cw_loaded_elf_table(map, DT_SYMTAB);
-	const char *names = cw_loaded_elf_table(map, DT_STRTAB);
 	size_t nr_changes = 0;
 
-	for (size_t i = 0; symbols && names && i < CW_COUNT(tables); i++) {
-		const Elf64_Rela *entry = cw_loaded_elf_table(map, tables[i][0]);
+	for (struct cw_symbol_use use = { map }; cw_loaded_elf_next_use(&use);) {
+		bool is_import = use.symbol->st_shndx == SHN_UNDEF && !use.entry->r_addend &&
+		                 ELF64_ST_TYPE(use.symbol->st_info) == STT_FUNC;
+		void *function = is_import ? choose(use.name) : NULL;
 
-		for (size_t left = cw_loaded_elf_value(map, tables[i][1]) / sizeof(*entry);
-		     entry && left; left--, entry++) {
-			const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
-			bool is_import = symbol->st_shndx == SHN_UNDEF && !entry->r_addend &&
-			                 ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
-			void *function = is_import ? choose(names + symbol->st_name) : NULL;
-			void **slot = (void **)(map->l_addr + entry->r_offset);
-
-			nr_changes += function && cw_loaded_elf_write(map, slot, function);
-		}
+		nr_changes += function && cw_loaded_elf_write(map, use.slot, function);
 	}
 	return nr_changes;
 }

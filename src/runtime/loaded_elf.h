@@ -28,6 +28,22 @@ size_t cw_loaded_elf_nr_symbols(const struct link_map *map);
 bool cw_loaded_elf_imports(const struct link_map *map, const char *name);
 /* Where a symbol is that the object itself defines and exports; zeroes if there is none. */
 struct cw_address_range cw_loaded_elf_symbol(const struct link_map *map, const char *name);
+
+/* A place that the loader fills in from a symbol. Zeroes, with `map` set, is before the first. */
+struct cw_symbol_use {
+	const struct link_map *map;
+	const Elf64_Rela *entry;
+	const Elf64_Sym *symbol;
+	const char *name;
+	void **slot;
+
+	const Elf64_Rela *end;
+	const Elf64_Sym *symbols;
+	const char *names;
+	size_t nr_tables;
+};
+
+bool cw_loaded_elf_next_use(struct cw_symbol_use *use);
 /*
  * Sends the object's calls of each function that it imports to the one that `choose` gives, unless
  * that is NULL. Returns the number of changes.

@@ -25,10 +25,11 @@ static _Atomic size_t *coz_counter(int type, const char *name)
 {
 	void *(*get)(int, const char *) = dlsym(RTLD_DEFAULT, "_coz_get_counter");
 
-	if (!get || get(4, name) || get(type, name) != get(type, name) ||
-	    get(2, name) == get(3, name))
+	void *counter = get ? get(type, name) : NULL;
+
+	if (!counter || counter != get(type, name) || counter == get(1, name) || get(4, name))
 		abort();
-	return get(type, name);
+	return counter;
 }
 
 int main(int argc, char **argv)
@@ -36,7 +37,7 @@ int main(int argc, char **argv)
 	const char *how = argv[1];
 	bool is_fixed = !strcmp(how, "fixed"), is_coz = !strcmp(how, "coz");
 	bool has_points = !strcmp(how, "points") || !strcmp(how, "crash");
-	_Atomic size_t unused, *begins = is_coz ? coz_counter(2, "request") : &unused;
+	_Atomic size_t unused = 0, *begins = is_coz ? coz_counter(2, "request") : &unused;
 	_Atomic size_t *ends = is_coz ? coz_counter(3, "request") : &unused;
 	double length = strtod(argv[2], NULL), deadline = now() + length;
 

@@ -19,7 +19,8 @@ static void read_segments(struct cw_code *code)
 		if (header.p_type != PT_LOAD || header.p_offset > size ||
 		    header.p_filesz > size - header.p_offset)
 			continue;
-		if (header.p_vaddr + header.p_memsz > INT32_MAX)
+		if (header.p_vaddr > INT32_MAX ||
+		    CW_MAX(header.p_filesz, header.p_memsz) > INT32_MAX - header.p_vaddr)
 			code->obstacle = "it spans more than 2 GiB";
 		cw_vec_push(
 			&code->segments,

@@ -115,7 +115,7 @@ static void scan_words(struct cw_survey *survey, uint64_t start, uint64_t end, b
 {
 	struct cw_cursor in = cw_code_bytes(survey->code, cw_round_up(start, 8));
 
-	for (uint64_t at = cw_round_up(start, 8); at + 8 <= end; at += 8) {
+	for (uint64_t at = cw_round_up(start, 8); at + 8 <= end && !in.failed; at += 8) {
 		uint64_t word = cw_read_fixed(&in, 8);
 		struct cw_surveyed *owner =
 			is_instruction(survey, word) ? owner_of_label(survey, word) : NULL;
@@ -166,6 +166,8 @@ static void mark_table(struct cw_survey *survey, const struct cw_reference *refe
 	for (uint64_t at = reference->address; at < limit; at += 4) {
 		uint64_t target = table_entry(survey, reference->address, at);
 
+		if (!target)
+			return;
 		if (is_instruction(survey, target)) {
 			struct cw_surveyed *owner = owner_of_label(survey, target);
 

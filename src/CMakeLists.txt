@@ -57,7 +57,7 @@ function(causeway_runtime_properties name)
   # The thread wrappers rely on tail calls, and fortified headers rename what we interpose.
   target_compile_options(${name} PRIVATE -O2 -fno-plt -U_FORTIFY_SOURCE)
   # Bound at once, since lazy binding in a signal handler takes much stack.
-  target_link_options(${name} PRIVATE LINKER:--version-script=${map}
+  target_link_options(${name} PRIVATE LINKER:--version-script=${map} LINKER:--wrap=clock_gettime
     LINKER:-Bsymbolic-functions LINKER:-z,now LINKER:-z,initfirst LINKER:-z,nodelete LINKER:-z,defs)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS ${map} INSTALL_RPATH "")
   install(TARGETS ${name} LIBRARY DESTINATION lib)
@@ -95,4 +95,5 @@ add_library(causeway-runtime-causal SHARED $<TARGET_OBJECTS:causeway-runtime> ${
 add_dependencies(causeway-runtime-causal causeway-runtime)
 causeway_runtime_properties(causeway-runtime-causal _coz_* pthread_* sem_* mtx_* cnd_* thrd_*
   sched_yield kill sigqueue sigsuspend read* write* recv* send* pread* pwrite* __*_chk accept*
-  connect shutdown close fflush eventfd_* semop fsync fdatasync *poll *select epoll_* *sleep)
+  connect shutdown close fflush eventfd_* semop fsync fdatasync *poll *select epoll_* *sleep
+  clock clock_gettime)

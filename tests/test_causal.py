@@ -52,6 +52,10 @@ def test_a_speedup_beyond_the_steady_delay(causeway, serial):
     predicts(causeway, [serial, "none", 1.5], flags, {"heavy": 50}, 10, speedup=100)
 
 
+def test_work_that_is_measured_by_the_cpu_clock(causeway, serial):
+    predicts(causeway, [serial, "clock", 2], ["--only", "^by_cpu"], {"by_cpu_clock": 25}, 8)
+
+
 def test_scopes_and_exclusions(causeway, serial):
     def candidates(*flags):
         experiment(causeway, serial, "fixed", 0.1, flags=["-f", "--end-to-end", "--runs=1", *flags])
@@ -219,7 +223,7 @@ def test_an_export_gives_the_same_curves(causeway, serial):
 
 
 @pytest.mark.parametrize(
-    "name", ["eintr_waits", "fork_threaded", "own_handlers", "throw_and_jump", "spawn_mix"]
+    "name", ["eintr_waits", "fork_threaded", "own_handlers", "throw_and_jump", "own_allocator"]
 )
 def test_programs_behave_as_they_do_alone(causeway, name):
     flags = ["--end-to-end", "--runs", 2, "--speedups", 20]

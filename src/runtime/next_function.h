@@ -14,6 +14,15 @@ struct cw_next_function {
 	void *_Atomic address;
 };
 
+/* An older glibc lacks these, and a look-up that fails calls the program's malloc(). */
+static inline bool cw_is_clock_wait(const struct cw_next_function *function)
+{
+	for (const char *at = function->name; *at; at++)
+		if (!strncmp(at, "_clock", strlen("_clock")))
+			return true;
+	return false;
+}
+
 static inline void *cw_next_function(struct cw_next_function *function)
 {
 	void *address = function->address;
@@ -23,7 +32,8 @@ static inline void *cw_next_function(struct cw_next_function *function)
 
 	CW_KEEP_ERRNO;
 
-	if (!strncmp(function->name, "pthread_cond_", strlen("pthread_cond_")))
+	if (!strncmp(function->name, "pthread_cond_", strlen("pthread_cond_")) &&
+	    !cw_is_clock_wait(function))
 		address = dlvsym(RTLD_NEXT, function->name, CW_CONDITION_VERSION);
 	if (!address)
 		address = dlsym(RTLD_NEXT, function->name);
@@ -39,8 +49,8 @@ static inline void cw_next_functions_resolve(void)
 
 	for (struct cw_next_function *function = __start_cw_next; function < __stop_cw_next;
 	     function++)
-		if (!cw_next_function(function))
-			dlerror();
+		if (!cw_is_clock_wait(function))
+			cw_next_function(function);
 }
 
 #define CW_NEXT_FUNCTION(name) \

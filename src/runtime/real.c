@@ -5,8 +5,10 @@
 struct cw_real cw_real;
 struct cw_libc cw_libc;
 
-/* Hidden, so it serves the runtime alone. */
-int clock_gettime(clockid_t clock, struct timespec *now)
+/* The linker sends the runtime's own calls here. */
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now);
+
+int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 {
 	return cw_libc.clock_gettime(clock, now);
 }

@@ -5,6 +5,7 @@
 #include "runtime/stream.h"
 #include "runtime/thread.h"
 #include "sources/causal/coz.h"
+#include "sources/causal/cpu_time.h"
 #include "sources/causal/gpu.h"
 #include "sources/causal/shares.h"
 #include "sources/causal/wrappers.h"
@@ -20,6 +21,7 @@ __attribute__((constructor(101))) static void prepare(int argc, char **argv, cha
 
 static void start(void)
 {
+	cw_cpu_time_start_process();
 	if (cw_runtime.is_forked)
 		return;
 
@@ -39,6 +41,7 @@ static void start(void)
 static void thread_start(void)
 {
 	cw_thread_is_paused |= cw_self->is_own;
+	cw_cpu_time_start_thread();
 	cw_coz_thread_start();
 	cw_pace_thread_start();
 }

@@ -1,5 +1,6 @@
 #include "sources/causal/pause.h"
 
+#include "sources/causal/cpu_time.h"
 #include "sources/causal/pace.h"
 
 /* A longer gap between two readings of the clock means that the thread was off its core. */
@@ -24,6 +25,7 @@ uint64_t cw_pause_busily(union cw_trial trial, uint64_t *now_ns, uint64_t length
 		*now_ns += step_ns;
 		used_ns += step_ns < LONGEST_INTERRUPTION_NS ? step_ns : 0;
 	}
+	cw_cpu_time_hide(used_ns);
 	return used_ns;
 }
 
@@ -31,11 +33,12 @@ void cw_pause_idly(union cw_trial trial, uint64_t *now_ns, uint64_t length_ns)
 {
 	uint64_t until_ns = *now_ns + length_ns;
 
-	for (; *now_ns < until_ns && goes_on(trial, *now_ns); *now_ns = cw_monotonic_ns()) {
-		struct timespec length = cw_timespec_of(
-			CW_MIN(cw_excess(until_ns - *now_ns, OVERSLEEP_NS), LONGEST_SLEEP_NS));
+	for (; *now_ns + OVERSLEEP_NS < until_ns && goes_on(trial, *now_ns);
+	     *now_ns = cw_monotonic_ns()) {
+		struct timespec length =
+			cw_timespec_of(CW_MIN(until_ns - *now_ns - OVERSLEEP_NS, LONGEST_SLEEP_NS));
 
-		if (length.tv_nsec)
-			cw_syscall(SYS_nanosleep, &length, NULL);
+		cw_syscall(SYS_nanosleep, &length, NULL);
 	}
+	cw_pause_busily(trial, now_ns, cw_excess(until_ns, *now_ns));
 }

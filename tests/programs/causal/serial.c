@@ -21,6 +21,24 @@ static inline __attribute__((always_inline)) void inlined(void)
 	SPIN(20)
 }
 
+static __attribute__((noinline)) void by_cpu_clock(void)
+{
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;)
+		SPIN(1)
+}
+
+static __attribute__((noinline)) void rest_by_cpu_clock(void)
+{
+	struct timespec start, time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+	do {
+		SPIN(1)
+		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	} while ((time.tv_sec - start.tv_sec) * 1000000000 + time.tv_nsec - start.tv_nsec <
+	         20000000);
+}
+
 static _Atomic size_t *coz_counter(int type, const char *name)
 {
 	void *(*get)(int, const char *) = dlsym(RTLD_DEFAULT, "_coz_get_counter");
@@ -41,6 +59,10 @@ int main(int argc, char **argv)
 	_Atomic size_t *ends = is_coz ? coz_counter(3, "request") : &unused;
 	double length = strtod(argv[2], NULL), deadline = now() + length;
 
+	for (; !strcmp(how, "clock") && now() < deadline; cw_progress("item")) {
+		by_cpu_clock();
+		rest_by_cpu_clock();
+	}
 	if (!strcmp(how, "paused"))
 		cw_pause();
 	for (int round = 0; is_fixed ? round < 1000 * length : now() < deadline; round++) {

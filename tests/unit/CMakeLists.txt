@@ -22,9 +22,13 @@ foreach(name arena_races arena_races_weakened)
     LINKER:--wrap=cw_take_definition,--wrap=cw_take_event)
   target_link_libraries(${name} PRIVATE cw_recorder cmocka)
   add_dependencies(unit-tests ${name})
-  add_test(NAME ${name} COMMAND ${name})
-  # Older sanitizers cannot start where addresses are very random.
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "unexpected memory mapping")
 endforeach()
+add_test(NAME arena_races COMMAND arena_races)
+# Not every schedule shows the race.
+add_test(NAME arena_races_weakened
+  COMMAND sh -c "for try in `seq 30`; do ./arena_races_weakened || break; done")
+# Older sanitizers cannot start where addresses are very random.
+set_tests_properties(arena_races arena_races_weakened PROPERTIES
+  SKIP_REGULAR_EXPRESSION "unexpected memory mapping")
 target_compile_options(arena_races_weakened PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/weakened.h)
 set_tests_properties(arena_races_weakened PROPERTIES PASS_REGULAR_EXPRESSION "data race")

@@ -70,7 +70,7 @@ static void writers_and_the_drain_do_not_race(void **state)
 
 	assert_int_equal(cw_session_create(&recorder.session, &options, &error), 0);
 	/* The sanitizer must see one address for each byte, so both sides share their mappings. */
-	cw_arena_block(&recorder.session.arena, 8 * CW_ARENA_FIRST_SEGMENT_PAGES, 0);
+	cw_arena_block(&recorder.session.arena, 16 * CW_ARENA_FIRST_SEGMENT_PAGES, 0);
 	cw_grant = recorder.session.grant;
 	cw_runtime = (struct cw_runtime){ recorder.session.arena.control, .image = 1,
 		                          .process = &(struct cw_process){ 0 },

@@ -241,13 +241,17 @@ function ranksCard(run) {
 
 /** @param {Run} run */
 function teamsCard(run) {
-  const region = run.report.openmp.regions.find((each) => Number(each.threads) > 1);
+  const region = run.report.openmp.regions.find(
+    (each) => Number(each.threads) > 1 && Number(each.total_ns) > run.report.wall_ns / 50,
+  );
   if (!region) return null;
   const work = /** @type {number[]} */ (region.thread_work_ns);
   const most = maxOf(work, (ns) => ns);
-  const rows = work
-    .slice(0, 2 * TOP_ROWS)
-    .map((ns, i) => ({ name: `Thread ${i}`, times: [ns, most - ns], remark: duration(ns) }));
+  const sorted = [...work.keys()].sort((a, b) => work[a] - work[b]);
+  const extremes = new Set([...sorted.slice(0, TOP_ROWS / 2), ...sorted.slice(-TOP_ROWS / 2)]);
+  const rows = work.flatMap((ns, i) =>
+    extremes.has(i) ? { name: `Thread ${i}`, times: [ns, most - ns], remark: duration(ns) } : [],
+  );
   const bars = stackedBars(
     [
       ["work", kindColour("openmp")],
@@ -255,7 +259,11 @@ function teamsCard(run) {
     ],
     rows,
   );
-  return card(`Work in ${region.name}`, tableLink(run, "OpenMP regions"), bars);
+  return card(
+    `Work of ${work.length} threads in ${region.name}`,
+    tableLink(run, "OpenMP regions"),
+    bars,
+  );
 }
 
 /**

@@ -136,10 +136,16 @@ function functionTables(run) {
   const columns = run.hotspotColumns(cpu, functions, (search) =>
     run.go("flame", { metric: "cpu", search }),
   );
+  const note = cpu.part.pruned
+    ? "The lightest stacks count as [rare callees], not as their functions."
+    : "";
   const lineColumns = columns.map((column) =>
     column.title === "Hottest line" ? { ...column, title: "Line" } : column,
   );
-  return [listingOf("Functions", functions, columns), listingOf("Lines", lines, lineColumns)];
+  return [
+    listingOf("Functions", functions, columns, note),
+    listingOf("Lines", lines, lineColumns, note),
+  ];
 }
 
 /** @param {Run} run */

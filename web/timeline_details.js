@@ -31,7 +31,7 @@ export function timeFacts(box) {
     ["Start", instant(from, row.kind === "samples" ? 1e5 : 1)],
     count > 1 && [
       "Merged",
-      `${plural(count, row.kind === "points" ? "point" : "short span")}, named after the commonest`,
+      `${plural(count, row.kind === "points" ? "point" : "short span")}, named after a main one`,
     ],
     count > 1 && row.kind !== "points" && ["Busy", duration(row.busyOf(index, index + 1))],
   ];
@@ -197,9 +197,17 @@ export function rangeDetails(view, range, isChosen) {
   const { run } = view;
   const length = range.to - range.from;
   const isWhole = length >= view.model.whole.to - view.model.whole.from;
+  const areMerged = run.parts.spans.cell_ns > 0;
   /** @param {string} id */
-  const hotspots = (id) =>
-    run.metric(id)?.hotspots(run.metric(id)?.weights(isWhole ? null : range) ?? []) ?? [];
+  const hotspots = (id) => {
+    const stacks = run.metric(id);
+    return stacks ? stacks.hotspots(stacks.weights(isWhole ? null : range)) : [];
+  };
+  // A merged box has one name for many, so the thinned stacks tell more of those.
+  const gpuWork = areMerged ? hotspots("gpu_by_region") : spanTimes(view, range, true);
+  const spans = areMerged || isWhole ? hotspots("span_time") : spanTimes(view, range, false);
+  /** @param {boolean} isThinned */
+  const doubt = (isThinned) => (isThinned && !isWhole ? " (estimated)" : "");
   /** @type {(title: string, costs: {label: Label, self: number}[], tab?: string) => HTMLElement | false} */
   const top = (title, costs, tab = "timeline") => {
     const rows = costs.slice(0, 6).map(({ label: { name, kind }, self }) => ({
@@ -241,9 +249,9 @@ export function rangeDetails(view, range, isChosen) {
     el(
       "div",
       "columns",
-      top("GPU work", spanTimes(view, range, true)),
-      top("Spans, by self time", isWhole ? hotspots("span_time") : spanTimes(view, range, false)),
-      top("Functions, by self time", hotspots("cpu"), "flame"),
+      top(`GPU work${doubt(areMerged)}`, gpuWork),
+      top(`Spans, by self time${doubt(areMerged)}`, spans),
+      top(`Functions, by self time${doubt(run.parts.cpu?.stride !== 1)}`, hotspots("cpu"), "flame"),
     ),
   ];
 }

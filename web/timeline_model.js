@@ -213,7 +213,9 @@ export class TimelineModel {
       );
 
     const groups = [...byProcess].map(([id, members]) =>
-      laneOf(run.processTitle(id), id ? `pid ${processes[id].pid}` : "", { members }),
+      laneOf(run.processTitle(id), processes[id].pid > 0 ? `pid ${processes[id].pid}` : "", {
+        members,
+      }),
     );
     const quiet = used
       .filter(isQuiet)

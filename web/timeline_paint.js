@@ -109,19 +109,13 @@ export class Painter {
       const isDim = matches !== null && !matches(label);
       const count = row.counts[index] ?? 1;
       const isExact = width > 1 && count === 1;
-      const density =
-        isExact || matches ? 1 : 0.6 + 0.4 * Math.min(1, (row.busyOf(index, next) * scale) / width);
+      const busy = Math.min(1, (row.busyOf(index, next) * scale) / width);
+      const density = isExact || matches ? 1 : 0.6 + 0.4 * busy;
+      const inner = width > 4 ? width - 0.75 : width;
       if (row.kind === "points") this.diamond(x, y + height / 2, isDim);
-      else
-        this.rectangle(
-          fillOf(label),
-          x,
-          y,
-          width > 4 ? width - 0.75 : width,
-          height - 1,
-          isDim ? 0.16 : density,
-        );
-      if (count > 1 && width > 8 && row.kind !== "points") this.hatch(x, y, width, height - 1);
+      else if (count > 1 && width > 8 && !isDim)
+        this.merged(fillOf(label), { x, y, width: inner, height: height - 1 }, busy);
+      else this.rectangle(fillOf(label), x, y, inner, height - 1, isDim ? 0.16 : density);
       context.globalAlpha = isDim ? 0.45 : 1;
       const remark = () =>
         count > 1
@@ -137,13 +131,14 @@ export class Painter {
   }
 
   /**
-   * Marks a box of merged spans.
-   * @param {number} x
-   * @param {number} y
-   * @param {number} width
-   * @param {number} height
+   * A box of merged spans: hatched, and filled as far as it was busy.
+   * @param {string} colour
+   * @param {{x: number, y: number, width: number, height: number}} box
+   * @param {number} busy from 0 to 1
    */
-  hatch(x, y, width, height) {
+  merged(colour, { x, y, width, height }, busy) {
+    this.rectangle(colour, x, y, width, height, 0.3);
+    this.rectangle(colour, x, y + height * (1 - busy), width, height * busy);
     for (let at = x + 3; at < x + width - 1; at += 4)
       this.rectangle(themed("paper"), at, y, 1, height, 0.45);
   }

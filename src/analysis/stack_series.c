@@ -126,7 +126,7 @@ void cw_series_prune(struct cw_stack_series *series, size_t max_nodes)
 		const struct cw_branch *branch = &old.branches.items[id];
 		uint32_t parent = ids[branch->parent];
 
-		if (parent && series->tree.branches.items[parent].node.label == rest)
+		if (cw_vec_at(&series->tree.branches, parent)->node.label == rest)
 			ids[id] = parent;
 		else
 			ids[id] = cw_tree_child(&series->tree, parent,

@@ -90,8 +90,8 @@ static void begin_span(struct cw_span_visitor *visitor, const struct cw_span *sp
 	struct loader *loader = (struct loader *)visitor;
 
 	if (span->track != loader->track) {
-		cw_vec_each(lane, &loader->lanes)
-			lane->rows.count = 0;
+		for (size_t i = 0; i < loader->lanes.count; i++)
+			loader->lanes.items[i].rows.count = 0;
 		loader->track = span->track;
 		loader->nr_rows = 0;
 	}

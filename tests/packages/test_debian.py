@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def builder(fresh, repository, workshop):
 
 def test_make_demo_installs_what_it_lacks_and_says_so(builder):
     assert "Installing with apt-get:" in builder.demo
-    assert "heat_source" in builder.demo.rsplit("Self time", 1)[1]
+    assert re.search(r"(?s)Self time.* hypot .* 600 [^\n]* add heat", builder.demo)
 
 
 def test_the_packages_of_make_test_can_be_had(builder, repository):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from mpi_support import open_mpi  # noqa: F401
 from support import BUILD, PROGRAMS, ROOT, compile_program, need, share
 
 ROUNDS = 300_000
@@ -217,3 +218,13 @@ def test_what_cannot_be_done_is_said(causeway, counted):
     causeway.run(counted, flags=["--coverage", "blocks", "--max-counters", "5"])
     assert not causeway.report()["complete"]
     assert "Raise --max-counters" in causeway.refuses("coverage", causeway.recording)
+
+
+@pytest.mark.parametrize("flags", [[], ["--keep-last", "60s"]], ids=["whole", "flight"])
+def test_ranks_under_one_recorder_are_counted_apart(causeway, open_mpi, counted, flags):  # noqa: F811
+    script = f'{counted}; [ "$OMPI_COMM_WORLD_RANK" = 0 ] || {counted}; exec "$0" 0'
+    command = [*open_mpi.mpirun(2), "sh", "-c", script, open_mpi.build("causal/ranks.c")]
+    causeway.run(*command, flags=["--coverage", "functions", *flags])
+    leaves = [read(causeway, causeway.recording, "--rank", n).calls["leaf"] for n in (0, 1)]
+    assert leaves[0] and leaves[1] == 2 * leaves[0]
+    assert read(causeway).calls["leaf"] == sum(leaves)

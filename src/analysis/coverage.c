@@ -42,7 +42,7 @@ uint64_t *cw_block_counts(const struct cw_selection *selection)
 	uint64_t *counts = cw_alloc(code->blocks.count + 1, sizeof(*counts));
 
 	cw_vec_each(row, &code->counts)
-		if (cw_selection_has_process(selection, row->process))
+		if (cw_selection_has_rank(selection, row->rank))
 			counts[row->block] += row->count;
 	return counts;
 }

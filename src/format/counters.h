@@ -3,7 +3,7 @@
  * thread adds to a sheet of its own, and the recorder sums the sheets.
  *
  * The recorder numbers the counters, once for the whole run. So a sheet is never cleared: when its
- * thread has ended, any thread of any process may go on adding to it.
+ * thread has ended, any thread of any process of the same rank may go on adding to it.
  */
 #pragma once
 
@@ -19,6 +19,7 @@ struct cw_counter_sheet {
 	_Atomic uint64_t owner;   /* image << 32 | thread's id; 0 if it is free */
 	_Atomic uint32_t page;    /* 0 until it has its memory */
 	_Atomic uint32_t is_idle; /* its thread is ending */
+	uint32_t group;           /* the rank plus 1, or 0 outside a job; stored before the page */
 };
 
 #define CW_SHEET_LIST_PAGES \

@@ -105,7 +105,7 @@ static void add_details(struct cw_builder *builder, detail_vec *details)
 			cw_vec_push(&code->lines, place);
 		if (detail->count)
 			cw_vec_push(&code->counts,
-			            (struct cw_block_count){ block, 0, detail->count });
+			            (struct cw_block_count){ block, -1, detail->count });
 	}
 }
 

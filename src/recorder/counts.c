@@ -14,9 +14,7 @@
 bool cw_counts_reserve(struct cw_recorder *recorder, size_t count, const char *path,
                        uint32_t *first)
 {
-	cw_u64_vec *recorded = &recorder->counts.recorded;
-
-	*first = (uint32_t)recorded->count;
+	*first = recorder->counts.nr_counters;
 	if (*first + count > recorder->options->settings.max_counters) {
 		cw_catalog_problem(&recorder->catalog, true,
 		                   "nothing in %s was counted: with it the run needs %s counters. "
@@ -24,8 +22,7 @@ bool cw_counts_reserve(struct cw_recorder *recorder, size_t count, const char *p
 		                   path, cw_text_count(*first + count).text);
 		return false;
 	}
-	if (count)
-		(void)cw_vec_at(recorded, *first + count - 1);
+	recorder->counts.nr_counters += (uint32_t)count;
 	return true;
 }
 
@@ -84,12 +81,12 @@ static uint32_t find_sheets(struct cw_recorder *recorder, struct cw_counter_shee
  */
 static void add_sheet(struct cw_recorder *recorder, uint32_t page, uint64_t *sums)
 {
-	uint32_t nr_counters = (uint32_t)recorder->counts.recorded.count;
+	uint32_t nr_counters = recorder->counts.nr_counters;
 	const _Atomic uint64_t *counters =
 		cw_arena_pages(&recorder->session.arena, page, cw_counter_sheet_pages(nr_counters));
 	off_t start = (off_t)page * CW_PAGE_BYTES, end = start + (off_t)nr_counters * 8;
 
-	if (page && !counters)
+	if (!counters)
 		cw_catalog_problem(&recorder->catalog, true,
 		                   "some counts are missing: the recorder could not map them. See "
 		                   "ulimit -v");
@@ -105,40 +102,81 @@ static void add_sheet(struct cw_recorder *recorder, uint32_t page, uint64_t *sum
 	}
 }
 
-static void record_growth(struct cw_recorder *recorder, const uint64_t *sums)
+cw_u64_vec *cw_counts_of_group(cw_group_counts_vec *all, uint32_t group)
 {
-	cw_u64_vec *recorded = &recorder->counts.recorded;
-	cw_buf *body = &recorder->catalog.body;
+	cw_vec_each(counts, all)
+		if (counts->group == group)
+			return &counts->sums;
+	cw_vec_push(all, (struct cw_group_counts){ group });
+	return &cw_vec_last(all)->sums;
+}
 
-	for (size_t i = 0, last = 0; i < recorded->count; i++) {
-		if (sums[i] > recorded->items[i]) {
-			cw_buf_varint(body, body->count ? i - last : i);
-			cw_buf_varint(body, sums[i] - recorded->items[i]);
-			recorded->items[last = i] = sums[i];
+static void put_growth(const struct cw_group_counts *growth, cw_buf *entries)
+{
+	cw_buf body = { 0 };
+
+	for (size_t i = 0, last = 0; i < growth->sums.count; i++) {
+		if (growth->sums.items[i] && !body.count) {
+			cw_buf_varint(&body, growth->group);
+			last = 0;
 		}
-		if (body->count >= (i + 1 < recorded->count ? MAX_ENTRY_BYTES : 1))
-			cw_entry_append(&recorder->catalog.entries, CW_ENTRY_COUNTS, body);
+		if (growth->sums.items[i]) {
+			cw_buf_varint(&body, i - last);
+			cw_buf_varint(&body, growth->sums.items[last = i]);
+		}
+		if (body.count >= (i + 1 < growth->sums.count ? MAX_ENTRY_BYTES : 1))
+			cw_entry_append(entries, CW_ENTRY_COUNTS, &body);
 	}
+	cw_vec_free(&body);
+}
+
+void cw_counts_flush(cw_group_counts_vec *growth, cw_buf *entries)
+{
+	cw_vec_each(counts, growth) {
+		put_growth(counts, entries);
+		cw_vec_free(&counts->sums);
+	}
+	cw_vec_free(growth);
+}
+
+static uint64_t *sums_of(cw_group_counts_vec *all, uint32_t group, uint32_t nr_counters)
+{
+	cw_u64_vec *sums = cw_counts_of_group(all, group);
+
+	(void)cw_vec_at(sums, nr_counters - 1);
+	return sums->items;
 }
 
 void cw_counts_snapshot(struct cw_recorder *recorder)
 {
-	if (!recorder->counts.recorded.count)
+	uint32_t nr_counters = recorder->counts.nr_counters;
+
+	if (!nr_counters)
 		return;
 
 	struct cw_counter_sheet *sheets;
 	uint32_t nr_sheets = find_sheets(recorder, &sheets);
-	uint64_t *sums = cw_alloc(recorder->counts.recorded.count, sizeof(*sums));
+	cw_group_counts_vec growth = { 0 };
 
 	for (uint32_t i = 0; i < nr_sheets; i++)
-		add_sheet(recorder, sheets[i].page, sums);
-	record_growth(recorder, sums);
-	free(sums);
+		if (sheets[i].page)
+			add_sheet(recorder, sheets[i].page,
+			          sums_of(&growth, sheets[i].group, nr_counters));
+	cw_vec_each(counts, &growth) {
+		uint64_t *recorded =
+			sums_of(&recorder->counts.recorded, counts->group, nr_counters);
+
+		for (uint32_t i = 0; i < nr_counters; i++) {
+			counts->sums.items[i] = cw_excess(counts->sums.items[i], recorded[i]);
+			recorded[i] += counts->sums.items[i];
+		}
+	}
+	cw_counts_flush(&growth, &recorder->catalog.entries);
 }
 
 void cw_counts_poll(struct cw_recorder *recorder, uint64_t now_ns)
 {
-	if (!recorder->counts.recorded.count || now_ns < recorder->counts.next_snapshot_ns)
+	if (!recorder->counts.nr_counters || now_ns < recorder->counts.next_snapshot_ns)
 		return;
 
 	uint64_t cpu_before_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);

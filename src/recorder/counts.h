@@ -1,13 +1,23 @@
 /* Numbers the counters, says what each counts, and records their sums; see format/counters.h. */
 #pragma once
 
+#include "base/buf.h"
 #include "base/vec.h"
 #include "format/vocabulary.h"
 
 struct cw_recorder;
 
+/* A sum for each counter, for each group of sheets. */
+struct cw_group_counts {
+	uint32_t group;
+	cw_u64_vec sums;
+};
+
+typedef CW_VEC(struct cw_group_counts) cw_group_counts_vec;
+
 struct cw_counts {
-	cw_u64_vec recorded; /* for each counter */
+	uint32_t nr_counters;
+	cw_group_counts_vec recorded;
 	uint64_t next_snapshot_ns;
 };
 
@@ -48,3 +58,8 @@ void cw_counts_snapshot(struct cw_recorder *recorder);
 void cw_counts_poll(struct cw_recorder *recorder, uint64_t now_ns);
 /* Lets other processes use the sheets of one that has ended. */
 void cw_counts_release_sheets(struct cw_recorder *recorder, uint32_t image);
+
+/* They begin empty. */
+cw_u64_vec *cw_counts_of_group(cw_group_counts_vec *all, uint32_t group);
+/* Appends entries that give these as the growth of the counters, and frees them. */
+void cw_counts_flush(cw_group_counts_vec *growth, cw_buf *entries);

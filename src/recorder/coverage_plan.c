@@ -192,7 +192,7 @@ static void describe_all(struct describer *describer, const cw_moved_blocks *blo
 static void plan_counting(struct cw_recorder *recorder, uint32_t module, struct cw_survey *survey,
                           struct cw_plan_writer *writer)
 {
-	uint32_t first_counter = (uint32_t)recorder->counts.recorded.count;
+	uint32_t first_counter = recorder->counts.nr_counters;
 	cw_moved_blocks blocks = { 0 };
 	cw_doors doors = { 0 };
 
@@ -233,7 +233,7 @@ void cw_coverage_explain(struct cw_recorder *recorder)
 
 	if (!options->settings.coverage)
 		return;
-	if (!recorder->counts.recorded.count)
+	if (!recorder->counts.nr_counters)
 		cw_catalog_problem(
 			&recorder->catalog, true,
 			"--coverage counted nothing: no function was chosen, or none could be "

@@ -5,9 +5,9 @@
 #include "recorder/flight_definitions.h"
 
 #include "base/map.h"
+#include "recorder/counts.h"
 #include "recorder/writer.h"
 
-#define MAX_COUNTS_BYTES (1u << 20)
 /* The program's own, which stays. */
 #define FIRST_PROCESS 1u
 
@@ -173,26 +173,21 @@ static bool is_needed(const struct survey *survey, size_t index)
 /* Each entry of counts holds only their growth, so they are added up. */
 static cw_buf merged_counts(const struct survey *survey)
 {
-	cw_buf merged = { 0 }, body = { 0 };
-	cw_u64_vec sums = { 0 };
+	cw_buf merged = { 0 };
+	cw_group_counts_vec all = { 0 };
 
 	cw_vec_each(entry, &survey->entries) {
-		for (uint64_t counter = 0;
-		     entry->kind == CW_ENTRY_COUNTS && cw_cursor_left(&entry->body);) {
+		if (entry->kind != CW_ENTRY_COUNTS)
+			continue;
+
+		cw_u64_vec *sums = cw_counts_of_group(&all, (uint32_t)cw_read_varint(&entry->body));
+
+		for (uint64_t counter = 0; cw_cursor_left(&entry->body);) {
 			counter += cw_read_varint(&entry->body);
-			*cw_vec_at(&sums, counter) += cw_read_varint(&entry->body);
+			*cw_vec_at(sums, counter) += cw_read_varint(&entry->body);
 		}
 	}
-	for (size_t i = 0, last = 0; i < sums.count; i++) {
-		if (sums.items[i]) {
-			cw_buf_varint(&body, body.count ? i - last : i);
-			cw_buf_varint(&body, sums.items[last = i]);
-		}
-		if (body.count >= (i + 1 < sums.count ? MAX_COUNTS_BYTES : 1))
-			cw_entry_append(&merged, CW_ENTRY_COUNTS, &body);
-	}
-	cw_vec_free(&sums);
-	cw_vec_free(&body);
+	cw_counts_flush(&all, &merged);
 	return merged;
 }
 

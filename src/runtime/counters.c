@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "format/job.h"
 #include "runtime/stream.h"
 
 CW_THREAD_LOCAL uint64_t *cw_thread_counters;
@@ -10,6 +11,13 @@ static CW_THREAD_LOCAL struct cw_counter_sheet *own_sheet;
 static struct cw_counter_sheet *sheets;
 static uint64_t *last_counters; /* to share, once there are no more */
 static bool uses_base_register;
+static uint32_t group;
+
+/* Runs before the runtime's own constructor, when libc has not set `environ` yet. */
+__attribute__((constructor(101))) static void find_group(int argc, char **argv, char **envp)
+{
+	group = (uint32_t)cw_job_find_in(envp).rank + 1;
+}
 
 static struct cw_counter_sheet *find_list(void)
 {
@@ -33,7 +41,7 @@ static struct cw_counter_sheet *reuse_sheet(uint64_t claim)
 	uint32_t count = CW_MIN(cw_runtime.control->counters.nr_sheets, CW_MAX_COUNTER_SHEETS);
 
 	for (struct cw_counter_sheet *sheet = sheets; sheet < sheets + count; sheet++) {
-		if (!sheet->page)
+		if (!sheet->page || sheet->group != group)
 			continue;
 
 		uint64_t owner = sheet->owner;
@@ -61,6 +69,7 @@ static struct cw_counter_sheet *add_sheet(uint64_t claim, uint32_t nr_pages)
 	if (index >= CW_MAX_COUNTER_SHEETS || !cw_arena_carve(&cw_runtime.arena, nr_pages, &page))
 		return NULL;
 	sheets[index].owner = claim;
+	sheets[index].group = group;
 	sheets[index].page = page;
 	return &sheets[index];
 }

@@ -28,9 +28,10 @@ struct cw_counted_function {
 	uint32_t first_block, nr_blocks;
 };
 
-/* How often a block ran in a process and its descendants. */
+/* How often a block ran in one rank of a job, or else in one recorder's processes. */
 struct cw_block_count {
-	uint32_t block, process;
+	uint32_t block;
+	int32_t rank; /* -1 outside a job */
 	uint64_t count;
 };
 
@@ -40,6 +41,7 @@ struct cw_counted_code {
 	CW_VEC(struct cw_source_line) lines;
 	CW_VEC(struct cw_block_count) counts; /* a block that never ran has none */
 	struct cw_map function_places;        /* for readers: plus 1, by function and address */
+	struct cw_map count_places;           /* likewise, by block plus 1 and rank */
 };
 
 static inline void cw_counted_code_free(struct cw_counted_code *code)
@@ -49,4 +51,5 @@ static inline void cw_counted_code_free(struct cw_counted_code *code)
 	cw_vec_free(&code->lines);
 	cw_vec_free(&code->counts);
 	cw_map_free(&code->function_places);
+	cw_map_free(&code->count_places);
 }

@@ -26,11 +26,6 @@ struct cw_site {
 	uint32_t place; /* the trace's id for the location */
 };
 
-/* Where a counter's block and count are in the trace's tables, plus 1. */
-struct cw_counter_places {
-	uint32_t block, count;
-};
-
 /* One recorder's file, and how its ids and times become the trace's. */
 struct cw_recording_file {
 	char *path;
@@ -44,7 +39,7 @@ struct cw_recording_file {
 	int32_t rank;
 	bool has_totals, is_damaged;
 	struct cw_map processes, tracks, modules, devices;
-	CW_VEC(struct cw_counter_places) counters;
+	cw_u32_vec counters; /* the place of each one's block in the trace, plus 1 */
 	cw_u32_vec names, locations, stacks, shapes;
 	CW_VEC(const char *) strings;
 	CW_VEC(struct cw_site) sites;

@@ -81,32 +81,34 @@ bool cw_read_counted_function(struct cw_trace *trace, struct cw_recording_file *
 	const struct cw_counted_function *added = add_function(trace, function, in);
 
 	for (uint32_t i = 0; added && i < added->nr_blocks; i++)
-		*cw_vec_at(&file->counters, first_counter + i) =
-			(struct cw_counter_places){ added->first_block + i + 1 };
+		*cw_vec_at(&file->counters, first_counter + i) = added->first_block + i + 1;
 	return added;
 }
 
 bool cw_read_counts(struct cw_trace *trace, struct cw_recording_file *file, struct cw_cursor *in)
 {
 	struct cw_counted_code *code = &trace->counted;
-	uint32_t program = (uint32_t)cw_map_get(&file->processes, 1);
+	uint64_t group = cw_read_varint(in);
+	int32_t rank = group ? (int32_t)((group - 1) & INT32_MAX) : file->rank;
 
 	for (uint64_t counter = 0; cw_cursor_left(in);) {
 		counter += cw_read_varint(in);
 
 		uint64_t growth = cw_read_varint(in);
 
-		if (counter >= file->counters.count || !file->counters.items[counter].block)
+		if (counter >= file->counters.count || !file->counters.items[counter])
 			continue;
 
-		struct cw_counter_places *places = &file->counters.items[counter];
+		uint64_t key = cw_map_key(file->counters.items[counter], (uint32_t)rank);
+		uint64_t place = cw_map_get(&code->count_places, key);
 
-		if (!places->count) {
-			cw_vec_push(&code->counts,
-			            (struct cw_block_count){ places->block - 1, program });
-			places->count = (uint32_t)code->counts.count;
+		if (!place) {
+			cw_vec_push(
+				&code->counts,
+				(struct cw_block_count){ file->counters.items[counter] - 1, rank });
+			cw_map_put(&code->count_places, key, place = code->counts.count);
 		}
-		code->counts.items[places->count - 1].count += growth;
+		code->counts.items[place - 1].count += growth;
 	}
 	return true;
 }

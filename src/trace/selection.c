@@ -56,14 +56,18 @@ static bool covers(const cw_interval_vec *sorted, uint64_t value)
 	return below && value <= sorted->items[below - 1].last;
 }
 
-bool cw_selection_has_process(const struct cw_selection *selection, uint32_t process)
+bool cw_selection_has_rank(const struct cw_selection *selection, int32_t rank)
 {
-	int32_t rank = selection->trace->processes.items[process].rank;
-
 	cw_vec_each(range, selection->ranks)
 		if (rank >= 0 && (uint64_t)rank >= range->first && (uint64_t)rank <= range->last)
 			return true;
-	return !selection->ranks->count || !process;
+	return !selection->ranks->count;
+}
+
+bool cw_selection_has_process(const struct cw_selection *selection, uint32_t process)
+{
+	return !process ||
+	       cw_selection_has_rank(selection, selection->trace->processes.items[process].rank);
 }
 
 static bool has_track(const struct cw_selection *selection, uint32_t track)

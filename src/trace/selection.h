@@ -34,6 +34,7 @@ void cw_selection_free(struct cw_selection *selection);
 void cw_selection_read(const struct cw_selection *selection, struct cw_sink *const *sinks,
                        size_t nr_sinks);
 bool cw_selection_has_process(const struct cw_selection *selection, uint32_t process);
+bool cw_selection_has_rank(const struct cw_selection *selection, int32_t rank);
 
 /* This member's share of it, if a team has opened the trace. It is a view: do not free it. */
 static inline struct cw_selection cw_selection_shared(const struct cw_selection *selection)

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "analysis/gpu_blame.h"
 #include "analysis/stragglers.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -15,7 +16,7 @@
 #define WARM_UP_NS 1000000u
 #define CLOCK_SLACK_NS 20000u
 
-enum name_role { OTHER, WORK, COPY, COPY_BACK, SYNCHRONISATION, BLOCKING_CALL, OWN_CODE };
+enum name_role { OTHER, WORK, COPY, COPY_BACK, SYNCHRONISATION, BLOCKING_CALL };
 
 struct item {
 	uint64_t start_ns;
@@ -26,11 +27,11 @@ struct item {
 struct sweep {
 	struct cw_gpu_gaps *gaps;
 	const struct cw_activity *activity;
-	const struct cw_host_samples *samples;
+	const struct cw_blamer *blamer;
 	const struct cw_selection *selection;
 	uint64_t launch_gap_ns;
-	bool loads_lazily; /* a whole run of PyTorch, which loads libraries outside the GPU's calls
-	                    */
+	/* A whole run of PyTorch, which loads libraries outside the GPU's calls. */
+	bool loads_lazily;
 	const uint8_t *roles;  /* by name */
 	const uint8_t *causes; /* by call: an enum cw_gap_cause plus 1, if it holds the host up */
 	cw_u32_vec next_calls; /* by thread: the first that has not been looked at */
@@ -55,11 +56,6 @@ static enum name_role role_of(const struct cw_span_name *name)
 		       : strstr(name->text, "Memcpy") && !strstr(name->text, "Async")
 		               ? BLOCKING_CALL
 		               : OTHER;
-	if (name->category == CW_CATEGORY_PYTHON)
-		return strstr(name->text, ".py(") && !cw_text_starts_with(name->text, "torch/") &&
-		                       !strstr(name->text, "/torch/")
-		               ? OWN_CODE
-		               : OTHER;
 	if (name->category != CW_CATEGORY_COPY)
 		return cw_category_is_gpu_work(name->category) ? WORK : OTHER;
 	if (!fnmatch("*@(DtoD|PtoP|Device?(_)To?(_)Device)*", name->text, flags))
@@ -80,78 +76,6 @@ static enum cw_gap_cause cause_of_copy(const struct cw_activity *activity, const
 	return is_pageable ? CW_GAP_PAGEABLE_COPY
 	       : blocks    ? CW_GAP_BLOCKING_COPY
 	                   : CW_GAP_OTHER_COPY;
-}
-
-static void add_weight(struct cw_map *map, uint32_t key, uint64_t weight)
-{
-	if (key && weight)
-		cw_map_add(map, key, weight);
-}
-
-static void add_samples(const struct sweep *sweep, struct cw_gap_total *total, uint32_t step,
-                        struct cw_interval time)
-{
-	const struct cw_host_sample *first = cw_host_samples_of(sweep->samples, step);
-	struct {
-		const struct cw_host_sample *items;
-		size_t count;
-	} own = { first, (size_t)(cw_host_samples_of(sweep->samples, step + 1) - first) };
-
-	for (size_t i = time.first ? cw_vec_count_up_to(&own, ns, time.first - 1) : 0;
-	     i < own.count && own.items[i].ns < time.last; i++)
-		add_weight(&total->stacks, own.items[i].stack,
-		           own.items[i].weight * sweep->activity->trace->sampling.period_ns);
-}
-
-/* The innermost Python function outside PyTorch, where the input has those; else the innermost. */
-static uint32_t region_of(const struct sweep *sweep, uint32_t path)
-{
-	const struct cw_branch *branches = sweep->activity->paths.branches.items;
-
-	for (uint32_t id = path; id; id = branches[id].parent)
-		if (sweep->roles[branches[id].node.label] == OWN_CODE)
-			return branches[id].node.label;
-	return branches[path].node.label;
-}
-
-/* Without launch stacks, the samples that fell into such calls say who made them. */
-static void blame_call(const struct sweep *sweep, struct cw_gap_total *total,
-                       const struct cw_call *call, uint64_t ns)
-{
-	add_weight(&total->regions, region_of(sweep, call->path), ns);
-	if (call->stack)
-		add_weight(&total->stacks, call->stack, ns);
-	else if (call->step && sweep->samples->rows.count)
-		add_samples(sweep, total, call->step, (struct cw_interval){ 0, UINT64_MAX });
-}
-
-static void blame_thread(const struct sweep *sweep, const struct cw_thread_steps *thread,
-                         struct cw_interval time)
-{
-	const struct cw_activity *activity = sweep->activity;
-	const struct cw_thread_steps *main_thread = cw_activity_main_thread(
-		activity, activity->trace->tracks.items[thread->track].process);
-	struct cw_gap_total *total = &sweep->gaps->causes[CW_GAP_HOST];
-
-	for (uint32_t id = cw_activity_step_at(activity, thread, time.first);
-	     time.first < time.last; id++) {
-		const struct cw_step *step = &activity->steps.items[id];
-		struct cw_interval part = { time.first, time.last };
-
-		if (id < thread->last)
-			part.last = CW_MIN(step[1].start_ns, time.last);
-		time.first = part.last;
-		if (thread->is_delegate && main_thread && !step->path && !step->call) {
-			blame_thread(sweep, main_thread, part);
-			continue;
-		}
-		add_weight(&total->names, activity->calls.items[step->call].name,
-		           part.last - part.first);
-		if (!step->call)
-			add_weight(&total->regions, region_of(sweep, step->path),
-			           part.last - part.first);
-		add_samples(sweep, total, id, part);
-	}
 }
 
 static struct cw_gap_total *charge(struct sweep *sweep, enum cw_gap_cause cause, uint64_t ns,
@@ -205,8 +129,8 @@ static uint64_t charge_wait(struct sweep *sweep, uint64_t gap_ns)
 	struct cw_gap_total *total = charge(sweep, cause, ns, is_new);
 
 	if (is_new) {
-		add_weight(&total->names, sweep->wait->name, sweep->lead_ns);
-		blame_call(sweep, total, sweep->wait, sweep->lead_ns);
+		cw_blame_add(&total->names, sweep->wait->name, sweep->lead_ns);
+		cw_blame_call(sweep->blamer, total, sweep->wait, sweep->lead_ns);
 	}
 	sweep->is_wait_counted = true;
 	sweep->lead_ns -= ns;
@@ -251,8 +175,8 @@ static void explain_gap(struct sweep *sweep, const struct cw_operation *kernel)
 	if (warm_up) {
 		struct cw_gap_total *total = charge(sweep, CW_GAP_WARM_UP, gap_ns, true);
 
-		add_weight(&total->names, warm_up->name, warm_up->end_ns - warm_up->start_ns);
-		blame_call(sweep, total, call, gap_ns);
+		cw_blame_add(&total->names, warm_up->name, warm_up->end_ns - warm_up->start_ns);
+		cw_blame_call(sweep->blamer, total, call, gap_ns);
 		return;
 	}
 
@@ -264,20 +188,20 @@ static void explain_gap(struct sweep *sweep, const struct cw_operation *kernel)
 		struct cw_gap_total *total = charge(sweep, CW_GAP_TINY_KERNELS, ns, true);
 
 		total->work_ns += last_ns;
-		add_weight(&total->names, sweep->last->name, 1);
-		blame_call(sweep, total, call, ns);
+		cw_blame_add(&total->names, sweep->last->name, 1);
+		cw_blame_call(sweep->blamer, total, call, ns);
 	} else if (!activity->nr_launched) {
-		add_weight(&charge(sweep, CW_GAP_UNKNOWN, ns, true)->names, kernel->name, ns);
+		cw_blame_add(&charge(sweep, CW_GAP_UNKNOWN, ns, true)->names, kernel->name, ns);
 	} else if (call->end_ns > sweep->busy_until_ns) {
 		uint64_t launched_ns = CW_MIN(call->end_ns, kernel->start_ns);
 
 		ns = CW_MIN(ns, launched_ns - sweep->busy_until_ns);
-		charge(sweep, CW_GAP_HOST, ns, true);
-		blame_thread(sweep, &activity->threads.items[call->thread],
-		             (struct cw_interval){
-				     CW_MAX(sweep->busy_until_ns,
-		                            CW_MIN(sweep->explained_until_ns, launched_ns - ns)),
-				     launched_ns });
+		cw_blame_thread(sweep->blamer, charge(sweep, CW_GAP_HOST, ns, true),
+		                &activity->threads.items[call->thread],
+		                (struct cw_interval){
+					CW_MAX(sweep->busy_until_ns,
+		                               CW_MIN(sweep->explained_until_ns, launched_ns - ns)),
+					launched_ns });
 	}
 }
 
@@ -335,9 +259,9 @@ static void add_copy(struct sweep *sweep, const struct cw_operation *copy, uint6
 
 	sweep->explained_until_ns = CW_MAX(sweep->explained_until_ns, time.last);
 	sweep->copied_ns += ns;
-	add_weight(&total->names, copy->name, ns);
+	cw_blame_add(&total->names, copy->name, ns);
 	if (ns)
-		blame_call(sweep, total, call, ns);
+		cw_blame_call(sweep->blamer, total, call, ns);
 }
 
 static bool is_kernel(const struct sweep *sweep, const struct item *item)
@@ -429,7 +353,7 @@ int cw_gpu_gaps_compute(struct cw_gpu_gaps *gaps, const struct cw_selection *sel
 {
 	bool is_pytorch = uses_pytorch(selection->trace);
 	struct cw_collectives collectives = { 0 };
-	struct cw_host_samples samples;
+	struct cw_blamer blamer;
 	struct cw_activity activity;
 
 	*gaps = (struct cw_gpu_gaps){ .idle.trace = selection->trace };
@@ -437,15 +361,15 @@ int cw_gpu_gaps_compute(struct cw_gpu_gaps *gaps, const struct cw_selection *sel
 	int result = cw_activity_load(&activity, selection, error);
 
 	if (!result) {
-		cw_host_samples_load(&samples, &activity);
-		sweep_devices((struct sweep){ gaps, &activity, &samples, selection,
+		cw_blamer_init(&blamer, &activity);
+		sweep_devices((struct sweep){ gaps, &activity, &blamer, selection,
 		                              is_pytorch ? OPERATOR_GAP_NS : LAUNCH_GAP_NS,
 		                              is_pytorch && !selection->is_partial &&
 		                                      !selection->trace->is_imported });
 		cw_collectives_match(&collectives, &activity);
 		cw_idle_add_collectives(&gaps->idle, &activity, &collectives);
 		cw_collectives_free(&collectives);
-		cw_host_samples_free(&samples);
+		cw_blamer_free(&blamer);
 	}
 	cw_activity_free(&activity);
 	return result;

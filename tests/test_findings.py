@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import subprocess
 import sys
 from pathlib import Path
 
@@ -88,6 +89,18 @@ def test_waiting(unprivileged, threads):
     assert (worst(found)["rule"], worst(found)["function"]) == ("waiting", "fetch")
     assert worst(found)["at_stake_ns"] == pytest.approx(600 * MS, rel=0.3)
     assert "waiting" not in found_in(unprivileged, threads, "waiting", "fixed")
+
+
+@needs_looks
+def test_waiting_for_a_thread_that_lacks_a_core_is_no_idleness(causeway, threads):
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    rivals = [subprocess.Popen([*pinned, "sh", "-c", "while :; do :; done"]) for _ in range(3)]
+    try:
+        assert "waiting" not in found_in(causeway, *pinned, threads, "delegate")
+    finally:
+        for rival in rivals:
+            rival.kill()
+            rival.wait()
 
 
 @needs_cores

@@ -9,6 +9,7 @@
 #define MIN_SLICE_NS (20 * CW_NS_PER_MS)
 #define MAX_SLICES 512u
 #define NO_SLEEP CW_NR_SLEEP_KINDS
+#define COVERED_SLEEP (NO_SLEEP + 1)
 
 static uint32_t slice_of(const struct cw_thread_slices *slices, uint64_t ns)
 {
@@ -31,16 +32,19 @@ static struct cw_thread_cell *cell_of(struct cw_thread_slices *slices, uint32_t 
 	return cw_vec_last(&slices->cells);
 }
 
-static void add_sleep(struct cw_thread_slices *slices, enum cw_sleep_kind kind, uint32_t track,
+static void add_sleep(struct cw_thread_slices *slices, unsigned kind, uint32_t track,
                       uint32_t stack, uint64_t end_ns, uint64_t length_ns)
 {
+	bool is_covered = kind == COVERED_SLEEP;
+
+	kind = is_covered ? CW_SLEEP_FOR_OTHER : kind;
 	length_ns = CW_MIN(length_ns, cw_excess(end_ns, slices->first_ns));
 	if (!length_ns)
 		return;
 	slices->time->sleeps[kind].total_ns += length_ns;
 	cw_map_add(&slices->time->sleeps[kind].stacks, stack, length_ns);
 	cw_vec_at(&slices->threads, track)->sleep_ns[kind] += length_ns;
-	while (length_ns) {
+	while (length_ns && !is_covered) {
 		uint32_t slice = slice_of(slices, end_ns - 1);
 		uint64_t ns =
 			CW_MIN(length_ns, end_ns - slices->first_ns - slice * slices->slice_ns);
@@ -105,15 +109,16 @@ static void add_notes(struct cw_sink *sink, struct cw_point *points, size_t coun
 			continue;
 
 		unsigned traits = slices->request->traits[note->stack];
+		bool is_other = kind == CW_SLEEP_FOR_OTHER || kind == COVERED_SLEEP;
 
-		if (kind == CW_SLEEP_FOR_OTHER && traits & CW_IN_LOCK)
+		if (is_other && traits & CW_IN_LOCK)
 			kind = CW_SLEEP_FOR_LOCK;
 		/* --trace pthread has the same waits, exactly. */
 		if (kind == CW_SLEEP_FOR_LOCK && slices->kinds[0] == CW_SLEEP_FOR_LOCK &&
 		    trace->names.items[note->name].category != CW_CATEGORY_PTHREAD)
 			continue;
 		if (traits & CW_NOT_OWN_WORK ||
-		    (kind == CW_SLEEP_FOR_OTHER &&
+		    (is_other && kind != CW_SLEEP_FOR_LOCK &&
 		     (traits & CW_IN_JOIN || !is_main(trace, &trace->tracks.items[note->track]))))
 			continue;
 		add_sleep(slices, kind, note->track, note->stack, note->ns,
@@ -135,7 +140,7 @@ static void add_gil_spans(struct cw_sink *sink, struct cw_span *spans, size_t co
 static bool classify_names(struct cw_thread_slices *slices)
 {
 	const struct cw_trace *trace = slices->trace;
-	bool has_kind[NO_SLEEP + 1] = { false };
+	bool has_kind[COVERED_SLEEP + 1] = { false };
 	uint32_t gil_span = 0;
 
 	memset(slices->kinds, NO_SLEEP, trace->names.count);
@@ -145,6 +150,8 @@ static bool classify_names(struct cw_thread_slices *slices)
 		for (unsigned kind = 0; *name->text == '[' && kind < CW_NR_SLEEP_KINDS; kind++)
 			if (!strcmp(name->text, cw_sleep_names[kind]))
 				slices->kinds[id] = (uint8_t)kind;
+		if (!strcmp(name->text, CW_COVERED_SLEEP_NAME))
+			slices->kinds[id] = COVERED_SLEEP;
 		if (name->category == CW_CATEGORY_PTHREAD && !strcmp(name->text, CW_GIL_WAIT_NAME))
 			gil_span = id;
 		else if (name->category == CW_CATEGORY_PTHREAD && strstr(name->text, "lock"))
@@ -156,7 +163,7 @@ static bool classify_names(struct cw_thread_slices *slices)
 		slices->sink.spans = add_gil_spans;
 	}
 	return gil_span || has_kind[CW_SLEEP_FOR_LOCK] || has_kind[CW_SLEEP_FOR_GIL] ||
-	       has_kind[CW_SLEEP_FOR_OTHER];
+	       has_kind[CW_SLEEP_FOR_OTHER] || has_kind[COVERED_SLEEP];
 }
 
 static int compare_cells(const void *left, const void *right)

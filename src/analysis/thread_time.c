@@ -61,7 +61,7 @@ static void add_costs(struct cw_thread_slices *slices, const struct cw_thread_ce
 			(uint64_t)(fmax((double)busy_ns - left_ns, 0) *
 		                   (double)sum->sleep_ns[kind] / (double)kept_ns);
 	slices->time->sleeps[CW_SLEEP_FOR_OTHER].elapsed_ns +=
-		cw_excess(CW_MIN(sum->sleep_ns[CW_SLEEP_FOR_OTHER], slices->slice_ns), sum->run_ns);
+		CW_MIN(sum->sleep_ns[CW_SLEEP_FOR_OTHER], cw_excess(slices->slice_ns, sum->run_ns));
 }
 
 static void add_slice(struct cw_thread_slices *slices, struct phase *phase,

@@ -6,6 +6,9 @@ enum cw_sleep_kind { CW_SLEEP_FOR_LOCK, CW_SLEEP_FOR_GIL, CW_SLEEP_FOR_OTHER, CW
 
 static const char cw_sleep_names[CW_NR_SLEEP_KINDS][16] = { "[lock wait]", "[GIL wait]", "[wait]" };
 
+/* In place of the last, while another thread runs or is ready to. */
+#define CW_COVERED_SLEEP_NAME "[covered wait]"
+
 #define CW_SLEEP_KEY "wait_ns"
 
 /* Counters in percent: of the time that a cgroup's limit stopped the program, and of one core. */

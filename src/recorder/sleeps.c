@@ -103,36 +103,50 @@ static void look_again(struct cw_recorder *recorder, struct cw_task_thread *thre
 		find_stack(recorder, thread, &call);
 }
 
-static void poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thread,
-                        uint64_t most_ns)
+/* True if it is awake. */
+static bool poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thread)
 {
 	struct cw_sleep_watch *watch = &thread->sleep;
 	struct cw_thread_schedule schedule;
 	uint64_t ns = cw_recorder_now(recorder);
 
+	watch->slept_ns = 0;
 	if (!cw_procfs_schedule(thread->image->process->pid, (int)thread->track.number, &schedule))
-		return;
+		return false;
 	if (!watch->is_asleep || schedule.switches != watch->switches)
 		look_again(recorder, thread);
 	watch->switches = schedule.switches;
 	if (!watch->is_asleep)
-		return;
+		return !thread->image->refuses_looks;
 
 	/* The scheduler's own totals give the amount, and the look says what it was for. */
 	uint64_t awake_ns =
 		cw_excess(schedule.cpu_ns, thread->blocked.first_cpu_ns) + schedule.wait_ns;
-	uint64_t slept_ns = cw_excess(ns, thread->start_ns + awake_ns + watch->accounted_ns);
 
-	watch->accounted_ns += slept_ns;
-	if (watch->kind != NOT_NOTED && slept_ns && !thread->is_paused &&
-	    cw_recorder_wants(recorder, thread->image->process, ns)) {
-		cw_put_note(recorder, thread->track.id, ns,
-		            cw_catalog_name(&recorder->catalog, CW_CATEGORY_REGION,
-		                            cw_sleep_names[watch->kind]),
-		            watch->stack, CW_SLEEP_KEY, (int64_t)CW_MIN(slept_ns, most_ns));
-		/* Like a metric, it is no event that the user asked for. */
-		recorder->encoder.nr_events--;
-	}
+	watch->ns = ns;
+	watch->slept_ns = cw_excess(ns, thread->start_ns + awake_ns + watch->accounted_ns);
+	watch->accounted_ns += watch->slept_ns;
+	return false;
+}
+
+static void note_sleep(struct cw_recorder *recorder, const struct cw_task_thread *thread,
+                       uint64_t most_ns, bool is_covered)
+{
+	const struct cw_sleep_watch *watch = &thread->sleep;
+
+	if (watch->kind == NOT_NOTED || !watch->slept_ns || thread->is_paused ||
+	    !cw_recorder_wants(recorder, thread->image->process, watch->ns))
+		return;
+
+	const char *name = is_covered && watch->kind == CW_SLEEP_FOR_OTHER
+	                           ? CW_COVERED_SLEEP_NAME
+	                           : cw_sleep_names[watch->kind];
+
+	cw_put_note(recorder, thread->track.id, watch->ns,
+	            cw_catalog_name(&recorder->catalog, CW_CATEGORY_REGION, name), watch->stack,
+	            CW_SLEEP_KEY, (int64_t)CW_MIN(watch->slept_ns, most_ns));
+	/* Like a metric, it is no event that the user asked for. */
+	recorder->encoder.nr_events--;
 }
 
 uint64_t cw_sleeps_poll(struct cw_recorder *recorder, uint64_t now_ns)
@@ -140,6 +154,8 @@ uint64_t cw_sleeps_poll(struct cw_recorder *recorder, uint64_t now_ns)
 	uint64_t cpu_before_ns = cw_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	uint64_t most_ns =
 		MAX_INTERVALS * CW_MAX(now_ns - recorder->sleeps.last_ns, MIN_INTERVAL_NS);
+	CW_VEC(struct cw_task_thread *) asleep = { 0 };
+	bool is_any_awake = false;
 
 	cw_vec_each(process, &recorder->tasks.live) {
 		const struct cw_task_image *image = (*process)->image;
@@ -147,10 +163,18 @@ uint64_t cw_sleeps_poll(struct cw_recorder *recorder, uint64_t now_ns)
 		if (!image || image->retire_pass || image->own_pid != (*process)->pid ||
 		    (*process)->awaited_program)
 			continue;
-		cw_vec_each(thread, &image->threads)
-			if ((*thread)->start_ns && !(*thread)->retire_pass && !image->refuses_looks)
-				poll_thread(recorder, *thread, most_ns);
+		cw_vec_each(thread, &image->threads) {
+			if (!(*thread)->start_ns || (*thread)->retire_pass || image->refuses_looks)
+				continue;
+			if (poll_thread(recorder, *thread))
+				is_any_awake = true;
+			else
+				cw_vec_push(&asleep, *thread);
+		}
 	}
+	cw_vec_each(thread, &asleep)
+		note_sleep(recorder, *thread, most_ns, is_any_awake);
+	cw_vec_free(&asleep);
 
 	/* The first look into a library copies its tables, so the lesser of two costs is the usual.
 	 */

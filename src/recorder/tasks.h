@@ -68,7 +68,8 @@ struct cw_blocked_time {
 /* What the last look at a sleeping thread found. */
 struct cw_sleep_watch {
 	uint64_t switches, accounted_ns;
-	uint64_t sp, pc; /* of the stack */
+	uint64_t ns, slept_ns; /* when it looked, and what is still to be noted */
+	uint64_t sp, pc;       /* of the stack */
 	uint32_t kind, stack;
 	bool is_asleep;
 };

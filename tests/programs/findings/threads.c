@@ -1,5 +1,6 @@
 /* threads CASE [fixed]: a way to waste a CPU's cores, or its twin that works without it. */
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 
 #include "../common.h"
@@ -63,6 +64,13 @@ static void *share(void *unused)
 	return NULL;
 }
 
+static void *deliver(void *done)
+{
+	solve(100000);
+	sem_post(done);
+	return NULL;
+}
+
 static NOINLINE void fetch(void)
 {
 	for (int i = 0; i < 60; i++)
@@ -105,6 +113,13 @@ int main(int count, char **words)
 	} else if (!strcmp(name, "serial")) {
 		prepare(is_fixed ? 0 : 200000);
 		run_threads(share);
+	} else if (!strcmp(name, "delegate")) {
+		static sem_t done;
+
+		sem_init(&done, 0, 0);
+		CHECK(!pthread_create(&thread, NULL, deliver, &done));
+		while (sem_wait(&done))
+			continue;
 	} else if (!strcmp(name, "waiting")) {
 		fetch();
 		solve(40000);

@@ -46,6 +46,13 @@ def test_a_hot_function(causeway, threads):
     assert not found_in(causeway, threads, "hot", "fixed")
 
 
+def test_a_hot_lambda_is_named_by_its_place(causeway, program):
+    source = PROGRAMS / "causal" / "lambdas.cpp"
+    hot = found_in(causeway, program(source, "-pthread", "-lstdc++"))["hot-function"]
+    name = f"{{lambda at lambdas.cpp:{marked_lines(source)['slow']}}}::operator()"
+    assert hot["function"] == name and hot["title"].startswith(name)
+
+
 def test_findings_open_the_summary_and_the_report(causeway, threads):
     summary = causeway.run(threads, "hot").stderr
     for text in summary, causeway("report", causeway.recording).stdout:

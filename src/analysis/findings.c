@@ -121,6 +121,9 @@ static size_t stem_length(const char *name)
 
 	while (cw_text_starts_with(name + length, anonymous))
 		length += strlen(anonymous) + strcspn(name + length + strlen(anonymous), "<(");
+	if (length >= strlen("operator") &&
+	    cw_text_starts_with(name + length - strlen("operator"), "operator()"))
+		length += strlen("()");
 	return length && name[length - 1] != ' ' && name[length - 1] != '.' ? length : strlen(name);
 }
 

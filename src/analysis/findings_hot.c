@@ -73,6 +73,16 @@ static const char *advice_for(const struct cw_trace *trace, const struct cw_func
 	       "`causeway report --lines` shows its slow lines.";
 }
 
+/* As a lambda is into std::thread's code, whose name would say nothing. */
+static bool is_inlined_from_elsewhere(const struct cw_trace *trace, uint32_t stack, uint32_t frame)
+{
+	const struct cw_location *location = cw_stack_location(trace, stack);
+	uint32_t outermost = location->first_frame + location->nr_frames - 1;
+
+	return frame >= location->first_frame && frame < outermost &&
+	       trace->frames.items[frame].file != trace->frames.items[outermost].file;
+}
+
 static void add_hot_function(struct cw_inquiry *inquiry, struct cw_map_slot hot, uint64_t total,
                              uint64_t ns)
 {
@@ -81,7 +91,7 @@ static void add_hot_function(struct cw_inquiry *inquiry, struct cw_map_slot hot,
 	struct cw_finding *finding = cw_add_finding(inquiry, "hot-function", ns);
 	struct cw_map frames = { 0 };
 	const struct cw_map_slot *slot;
-	uint64_t in_kernel = 0, own = 0;
+	uint64_t in_kernel = 0, own = 0, inlined = 0;
 
 	for (size_t position = 0; (slot = cw_map_next(&inquiry->threads.work, &position));) {
 		uint32_t stack = (uint32_t)slot->key;
@@ -96,14 +106,18 @@ static void add_hot_function(struct cw_inquiry *inquiry, struct cw_map_slot hot,
 		cw_map_add(&frames, frame, slot->value);
 		in_kernel += inquiry->traits[stack] & CW_IN_KERNEL ? slot->value : 0;
 		own += module == function->module ? slot->value : 0;
+		inlined += is_inlined_from_elsewhere(trace, stack, frame) ? slot->value : 0;
 	}
 
-	uint32_t frame = cw_heaviest_frame(trace, &frames).frame;
+	struct cw_heaviest heaviest = cw_heaviest_frame(trace, &frames);
+	uint32_t frame = heaviest.frame;
 	bool is_own = 2 * own > hot.value;
 	char *caller = is_own || !frame
 	                       ? cw_strdup("")
 	                       : cw_format(", mostly for %s", cw_brief_frame(inquiry, frame).text);
 
+	if (10 * CW_MIN(inlined, heaviest.weight) >= 9 * hot.value)
+		function = &trace->functions.items[trace->frames.items[frame].function];
 	finding->function = function->name;
 	cw_place_at_frame(inquiry, finding, frame);
 	finding->title =

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "base/text.h"
 #include "binary/demangle.h"
 
 #define MAX_SCOPE_DEPTH 256u
@@ -141,6 +142,31 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
 	return number;
 }
 
+static bool follow(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), die);
+}
+
+/* GCC gives most lambdas no linkage name, and only the type of `this` says where one is. */
+static char *lambda_name(Dwarf_Die die)
+{
+	int line;
+
+	if (!dwarf_hasattr_integrate(&die, DW_AT_artificial) || !follow(&die, DW_AT_object_pointer))
+		return NULL;
+	for (unsigned depth = 0; dwarf_tag(&die) != DW_TAG_structure_type; depth++)
+		if (depth == MAX_SCOPE_DEPTH || !follow(&die, DW_AT_type))
+			return NULL;
+
+	const char *file = dwarf_decl_file(&die);
+
+	if (!file || dwarf_decl_line(&die, &line))
+		return NULL;
+	return cw_format("{lambda at %s:%d}::operator()", cw_text_basename(file), line);
+}
+
 static char *function_name(Dwarf_Die *die)
 {
 	const char *name = text_attribute(die, DW_AT_linkage_name);
@@ -150,7 +176,10 @@ static char *function_name(Dwarf_Die *die)
 	/* In C that is an assembler alias, which says less than the name. */
 	if (!name || name[0] != '_' || !strchr("ZRD", name[1]))
 		name = text_attribute(die, DW_AT_name);
-	return name ? cw_demangle(name) : NULL;
+
+	char *lambda = name && cw_text_starts_with(name, "operator()") ? lambda_name(*die) : NULL;
+
+	return lambda ? lambda : name ? cw_demangle(name) : NULL;
 }
 
 char *cw_debug_info_path(Dwarf_Die *unit, const char *file)

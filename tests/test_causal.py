@@ -3,10 +3,12 @@
 import json
 import os
 import signal
+import time
 
 import pytest
 from experiments import effects, experiment, predicts
 from mpi_support import open_mpi  # noqa: F401
+from pythons import marked_lines
 from support import BUILD, PROGRAMS, ROOT
 from test_programs import CASES, build
 
@@ -45,6 +47,8 @@ def test_a_line_against_a_region(causeway, serial):
     flags = ["--mode", "line", "--source-scope", rf"serial\.c:{line}$", "--progress", "^step$"]
     report = predicts(causeway, [serial, "none", 1.2], flags, {f"{path}:{line}": 25}, 7)
     assert [curve["progress"] for curve in report["causal"]] == ["step"]
+    later = experiment(causeway, serial, "none", 0.05).stderr
+    assert "the last run added no experiments" in later and "cw_progress" in later
 
 
 def test_a_speedup_beyond_the_steady_delay(causeway, serial):
@@ -56,11 +60,33 @@ def test_work_that_is_measured_by_the_cpu_clock(causeway, serial):
     predicts(causeway, [serial, "clock", 2], ["--only", "^by_cpu"], {"by_cpu_clock": 25}, 8)
 
 
+def candidates_in(causeway, *command, flags=()):
+    experiment(causeway, *command, flags=["-f", "--end-to-end", "--runs=1", *flags])
+    lines = causeway.export("coz").read_text().splitlines()
+    return {line.split("\t")[1][9:] for line in lines if line.startswith("samples")}
+
+
+def test_functions_of_one_name_are_different_candidates(causeway, program):
+    source = PROGRAMS / "causal" / "lambdas.cpp"
+    assert candidates_in(causeway, program(source, "-pthread", "-lstdc++")) == {
+        f"{{lambda at lambdas.cpp:{line}}}::operator()" for line in marked_lines(source).values()
+    }
+    for name in "ab":
+        (causeway.folder / f"{name}.py").write_text("def run():\n for i in range(2000000): pass")
+    script = "import a, b; a.run(); b.run()"
+    found = candidates_in(causeway, "/usr/bin/python3", "-c", script, flags=["--only", "^run$"])
+    assert found == {"run", "run [b.py]"}
+
+
+def test_lines_need_debug_information(causeway, program):
+    bare = program("causal/lambdas.cpp", "-pthread", "-lstdc++", "-s")
+    assert not candidates_in(causeway, bare, flags=["--mode", "line"])
+    assert causeway.report().mentions("-g")
+
+
 def test_scopes_and_exclusions(causeway, serial):
     def candidates(*flags):
-        experiment(causeway, serial, "fixed", 0.1, flags=["-f", "--end-to-end", "--runs=1", *flags])
-        lines = causeway.export("coz").read_text().splitlines()
-        return {line.split("\t")[1][9:] for line in lines if line.startswith("samples")}
+        return candidates_in(causeway, serial, "fixed", 0.1, flags=flags)
 
     assert candidates() == {"heavy", "in_library", "inlined"}
     assert candidates("--only", "^in") == {"in_library", "inlined"}
@@ -132,6 +158,13 @@ def test_runs_accumulate_and_share_the_standard_streams(causeway, serial):
     assert len(causeway.report()["processes"]) == 1
 
 
+def test_the_time_between_runs_does_not_count(causeway):
+    experiment(causeway, "true")
+    time.sleep(1)
+    experiment(causeway, "true")
+    assert causeway.report()["wall_ns"] < 10**9
+
+
 def test_a_crash_keeps_the_finished_experiments_and_ends_the_series(causeway, serial):
     flags = ["--runs", 3, "--only", "heavy"]
     result = experiment(causeway, serial, "crash", 1, flags=flags, status=137)
@@ -162,7 +195,8 @@ def test_an_interrupt_ends_the_series(causeway):
     ],
 )
 def test_an_empty_result_has_its_reason(causeway, serial, how, flags, reason):
-    assert reason in experiment(causeway, serial, how, 0.15, flags=flags).stderr
+    summary = experiment(causeway, serial, how, 0.15, flags=flags).stderr
+    assert reason in summary and "--wall" not in summary
     report = causeway.report()
     assert report["causal"] == [] and report.mentions(reason)
 

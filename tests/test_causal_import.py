@@ -58,6 +58,9 @@ def test_both_formats_of_coz(causeway, spell, ending):
     assert effects(result, 25, "latency") == {"f(int, long)": 55}
     assert [curve["progress"] for curve in result["causal"]] == ["a=b, c", "wait"]
     assert result["causal"][0]["cpu_percent"] == 75
+    assert result["problems"] == [
+        "1 candidate has no curve, which takes progress both at 0% and with a speed-up"
+    ]
 
 
 def test_a_bad_record_is_named_and_the_rest_is_kept(causeway):
@@ -67,6 +70,14 @@ def test_a_bad_record_is_named_and_the_rest_is_kept(causeway):
         result["problems"][0]
     )
     assert effects(result, 25) == {"f(int, long)": 10}
+
+
+def test_an_unknown_kind_of_record_is_named(causeway):
+    text = as_text([*RECORDS, ("Experiment", {"selected": "f"}), ("shutdown", {"time": 9})])
+    problems = report(causeway, write(causeway, "p", text))["problems"]
+    assert [line for line in problems if "unknown" in line] == [
+        'records of the unknown type "Experiment" are left out'
+    ]
 
 
 def test_the_json_of_rocprof_sys(causeway):

@@ -4,6 +4,7 @@
 
 #include "analysis/causal_pairs.h"
 #include "analysis/estimate.h"
+#include "base/text.h"
 
 /* What the method itself may be off by, as measured against real speed-ups: both are shares. */
 #define LEAST_ERROR 0.01
@@ -234,6 +235,26 @@ static void explain_emptiness(struct cw_trace *trace)
 					  : "no experiment was finished");
 }
 
+static void note_candidates_without_curves(struct cw_trace *trace, const cw_causal_curves *curves)
+{
+	const struct cw_experiments *all = &trace->experiments;
+	bool *is_missing = cw_alloc(all->candidates.count, sizeof(bool));
+	size_t count = 0;
+
+	cw_vec_each(experiment, &all->list)
+		is_missing[experiment->candidate] = experiment->candidate;
+	cw_vec_each(curve, curves)
+		is_missing[curve->candidate - all->candidates.items] = false;
+	for (size_t id = 1; id < all->candidates.count; id++)
+		count += is_missing[id];
+	if (count)
+		cw_trace_problem(
+			trace, false,
+			"%zu %s no curve, which takes progress both at 0%% and with a speed-up",
+			count, cw_text_plural(count, "candidate has", "candidates have"));
+	free(is_missing);
+}
+
 cw_causal_curves cw_causal_curves_find(const struct cw_selection *selection)
 {
 	const struct cw_experiments *all = &selection->trace->experiments;
@@ -252,6 +273,11 @@ cw_causal_curves cw_causal_curves_find(const struct cw_selection *selection)
 	}
 	if (all->nr_runs && !curves.count)
 		explain_emptiness(selection->trace);
+	else if (all->obstacle)
+		cw_trace_problem(selection->trace, false, "the last run added no experiments: %s",
+		                 all->obstacle);
+	else if (curves.count && selection->trace->is_imported && !selection->is_partial)
+		note_candidates_without_curves(selection->trace, &curves);
 	cw_vec_free(&pairs);
 	return curves;
 }
@@ -271,6 +297,17 @@ const struct cw_causal_point *cw_causal_headline(const struct cw_causal_curve *c
 		if (point->speedup && abs((int)point->speedup - 50) < abs((int)best->speedup - 50))
 			best = point;
 	return best;
+}
+
+struct cw_causal_point cw_causal_quote(const struct cw_causal_curve *curve,
+                                       const struct cw_causal_point *point)
+{
+	double effect = curve->slope * point->speedup, error = curve->error * point->speedup;
+
+	if (point->low > 0 || point->high < 0)
+		return *point;
+	return (struct cw_causal_point){ point->speedup, point->nr_experiments, effect,
+		                         effect - error, effect + error };
 }
 
 const char *cw_causal_verdict_name(enum cw_causal_verdict verdict)

@@ -35,4 +35,7 @@ cw_causal_curves cw_causal_curves_find(const struct cw_selection *selection);
 void cw_causal_curves_free(cw_causal_curves *curves);
 /* The point that is worth quoting: the one nearest to 50%. */
 const struct cw_causal_point *cw_causal_headline(const struct cw_causal_curve *curve);
+/* What to say of it. Where one point alone could be noise, the trend through all says more. */
+struct cw_causal_point cw_causal_quote(const struct cw_causal_curve *curve,
+                                       const struct cw_causal_point *point);
 const char *cw_causal_verdict_name(enum cw_causal_verdict verdict);

@@ -26,11 +26,8 @@ static const struct cw_causal_curve *steepest(const cw_causal_curves *curves,
 static struct cw_finding *add_curve(struct cw_inquiry *inquiry, const char *rule,
                                     const struct cw_causal_curve *curve)
 {
-	const struct cw_causal_point *point = cw_causal_headline(curve);
-	/* Where one point alone could be noise, the trend through all of them says more. */
-	bool is_clear = point->low > 0 || point->high < 0;
-	double percent = fabs(is_clear ? point->effect : curve->slope * point->speedup);
-	double error = is_clear ? point->high - point->effect : curve->error * point->speedup;
+	struct cw_causal_point point = cw_causal_quote(curve, cw_causal_headline(curve));
+	double percent = fabs(point.effect), error = point.high - point.effect;
 	struct cw_finding *finding = cw_add_finding(
 		inquiry, rule,
 		(uint64_t)((double)inquiry->selection->wall_ns * fmin(percent, 100) / 100));
@@ -41,7 +38,7 @@ static struct cw_finding *add_curve(struct cw_inquiry *inquiry, const char *rule
 	finding->evidence = cw_format(
 		"In experiments that made it %u%% faster, the %s %s %s by %.0f%%, give "
 		"or take %.0f.",
-		point->speedup, curve->is_latency ? "latency of" : "time for each visit to",
+		point.speedup, curve->is_latency ? "latency of" : "time for each visit to",
 		cw_brief(cw_text_basename(curve->progress)).text,
 		curve->verdict == CW_CAUSAL_RISES ? "fell" : "rose", percent, fmax(error, 1));
 	return finding;

@@ -45,12 +45,20 @@ static bool is_ours(const struct cw_code_place *place)
 	       cw_text_ends_with(place->file, "/causeway.h");
 }
 
-/* Speeding one of these up is speeding the whole program up. */
+/* Speeding one of these up is speeding the whole program up, but their lines are worth trying. */
+static bool is_main(const char *function)
+{
+	return !strcmp(function, "main") || !strcmp(function, "<module>") ||
+	       !strcmp(function, "MAIN__");
+}
+
+/* What the system runs a program or a thread from. */
 static bool is_root(const char *function)
 {
-	return !strcmp(function, "main") || !strcmp(function, "_start") ||
-	       !strcmp(function, "<module>") || !strcmp(function, "MAIN__") ||
-	       cw_text_starts_with(function, "__libc_start");
+	function += strspn(function, "_");
+	return !strcmp(function, "start_thread") || !strcmp(function, "clone") ||
+	       !strcmp(function, "clone3") || !strcmp(function, "execute_native_thread_routine") ||
+	       cw_text_starts_with(function, "libc_start");
 }
 
 static bool passes(const struct scope *scope, enum cw_causal_patterns only,
@@ -78,7 +86,8 @@ static enum cw_causal_scope scope_of(void *context, const struct cw_code_place *
 		return CW_OUT_OF_SCOPE;
 	if (scope->patterns[CW_ONLY_FUNCTIONS].count)
 		return CW_CHOSEN;
-	if (!by_line && is_root(place->function))
+	if ((!by_line && is_main(place->function)) || !strcmp(place->function, "_start") ||
+	    (is_of_system(place) && is_root(place->function)))
 		return CW_OUT_OF_SCOPE;
 	if (scope->patterns[CW_ONLY_BINARIES].count || scope->patterns[CW_ONLY_SOURCES].count)
 		return CW_IN_SCOPE;

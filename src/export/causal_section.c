@@ -35,13 +35,16 @@ static double effect_at(const struct cw_causal_curve *curve, double speedup)
 	                                  (right->speedup - right[-1].speedup);
 }
 
-/* From no speed-up to its largest. A full bar is `most`; a loss hangs from the top. */
+/* From no speed-up to its largest. A full bar is `most`, or its own top; a loss hangs from the top.
+ */
 static void print_curve(const struct cw_report *report, const struct cw_causal_curve *curve,
                         double most)
 {
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	double largest = cw_vec_last(&curve->points)->speedup;
 
+	cw_vec_each(point, &curve->points)
+		most = fmax(most, point->effect);
 	for (unsigned i = 1; i <= CURVE_CHARS; i++) {
 		double height = 7 * effect_at(curve, largest * i / CURVE_CHARS) / most;
 
@@ -75,16 +78,16 @@ static void print_advice(const struct cw_report *report, const struct cw_causal_
                          size_t nr_unsure)
 {
 	for (size_t i = 1; best->verdict == CW_CAUSAL_RISES && i < best->points.count; i++) {
-		const struct cw_causal_point *point = &best->points.items[i];
+		struct cw_causal_point point = cw_causal_quote(best, &best->points.items[i]);
 
-		if (point != cw_causal_headline(best) && point->speedup != 20)
+		if (point.speedup != cw_causal_headline(best)->speedup && point.speedup != 20)
 			continue;
 		cw_print(report, CW_PLAIN, "Making ");
 		cw_print_name(report, CW_BOLD, best->candidate->name, 70);
 		cw_print(report, CW_PLAIN,
-		         " %u%% faster makes %s %.0f%% faster, give or take %.0f.\n",
-		         point->speedup, best->is_latency ? "requests" : "the program",
-		         point->effect, fmax(point->high - point->effect, 1));
+		         " %u%% faster makes %s %.0f%% faster, give or take %.0f.\n", point.speedup,
+		         best->is_latency ? "requests" : "the program", point.effect,
+		         fmax(point.high - point.effect, 1));
 	}
 	if (nr_unsure)
 		cw_print(report, CW_WARNING,

@@ -29,31 +29,46 @@ static bool has_device(const struct cw_trace *trace)
 	return false;
 }
 
-static void print_next_steps(const struct cw_report *report)
+static void print_next_steps(const struct cw_report *report, const char *path)
 {
 	const struct cw_trace *trace = report->profile->selection->trace;
 	bool wants_tree = report->profile->whole.nr_samples;
-	char *word = cw_text_shell_word(trace->path), *path = cw_text_printable(word, SIZE_MAX);
-	const char *dot = *trace->path == '-' ? "./" : "";
 
-	fputc('\n', report->out);
 	if (is_mostly_waiting(trace) && !trace->sampling.includes_blocked && !has_device(trace))
 		cw_print(report, CW_PLAIN,
 		         "Most of this run was spent waiting: run it again with --wall to see "
 		         "where.\n");
 	cw_print(report, CW_PLAIN,
-	         "For a timeline at ui.perfetto.dev:  causeway export %s%s -o trace.pftrace\n", dot,
-	         path);
+	         "For a timeline at ui.perfetto.dev:  causeway export %s -o trace.pftrace\n", path);
 	if (has_device(trace)) {
 		cw_print(report, CW_PLAIN,
-		         "For why the GPU was idle:           causeway timeline %s%s\n", dot, path);
+		         "For why the GPU was idle:           causeway timeline %s\n", path);
 		wants_tree = false;
 	}
 	cw_print(report, CW_PLAIN,
 	         wants_tree ? "Next, to see who calls what:        "
 	                    : "Next, for the whole report:         ");
-	cw_print(report, CW_BOLD, "causeway report %s%s%s", dot, path, wants_tree ? " --tree" : "");
+	cw_print(report, CW_BOLD, "causeway report %s%s", path, wants_tree ? " --tree" : "");
 	fputc('\n', report->out);
+}
+
+/* A causal run's waits and timeline are full of its own pauses. */
+static void print_ending(const struct cw_report *report)
+{
+	const struct cw_trace *trace = report->profile->selection->trace;
+	char *word = cw_text_shell_word(trace->path),
+	     *printable = cw_text_printable(word, SIZE_MAX);
+	char *path = cw_format("%s%s", *trace->path == '-' ? "./" : "", printable);
+
+	fputc('\n', report->out);
+	if (trace->experiments.nr_runs) {
+		cw_print(report, CW_PLAIN, "Next, for the curves and their intervals:  ");
+		cw_print(report, CW_BOLD, "causeway view %s", path);
+		fputc('\n', report->out);
+	} else {
+		print_next_steps(report, path);
+	}
+	free(printable);
 	free(path);
 	free(word);
 }
@@ -78,5 +93,5 @@ void cw_report_summary(const struct cw_report *report)
 	cw_print_spans(&part, whole, false);
 	cw_print_spans(&part, whole, true);
 	cw_sections_print(&part);
-	print_next_steps(report);
+	print_ending(report);
 }

@@ -149,7 +149,7 @@ static void take_record(struct reader *reader)
 {
 	struct cw_slice type = cw_slice_trim(text_of(reader, TYPE));
 
-	if (!type.size)
+	if (!type.size && !reader->fields[SELECTED].count && !reader->fields[NAME].count)
 		return;
 	reader->is_sound = true;
 	if (cw_slice_is(type, "startup") ||
@@ -165,6 +165,10 @@ static void take_record(struct reader *reader)
 		reader->causal.runtime_ns = number_of(reader, TIME, 0, INT64_MAX);
 	else if (cw_slice_is(type, "samples"))
 		take_samples(reader);
+	else if (!cw_slice_is(type, "startup") && !cw_slice_is(type, "shutdown"))
+		cw_trace_problem(reader->causal.builder->trace, false,
+		                 "records of the unknown type \"%.*s\" are left out",
+		                 CW_SLICE_EXCERPT(type));
 	reader->follows_samples = cw_slice_is(type, "samples");
 }
 

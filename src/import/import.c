@@ -8,7 +8,7 @@
 #include "import/formats.h"
 #include "trace/recording.h"
 
-#define KNOWN_FORMATS "HCC, Kineto, Chrome JSON, rocprofv3, rocpd or rocprof"
+#define KNOWN_FORMATS "HCC, Kineto, Chrome JSON, Coz, rocprof-sys, rocprofv3, rocpd or rocprof"
 
 static const struct format {
 	bool (*is)(struct cw_slice start);

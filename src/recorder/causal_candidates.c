@@ -1,5 +1,6 @@
 #include "recorder/causal_candidates.h"
 
+#include "base/text.h"
 #include "format/openmp.h"
 #include "recorder/decode.h"
 
@@ -35,6 +36,24 @@ static char *name_of(const struct cw_candidates *candidates, const struct cw_cod
 	return cw_strndup(place->function, length);
 }
 
+/* Functions that only share a name, such as two Python files' run(), are different candidates. */
+static uint32_t intern_unit(struct cw_candidates *candidates, const char *name,
+                            const struct cw_code_place *place)
+{
+	uint32_t id = cw_intern_text(&candidates->names, name, NULL);
+	const struct cw_unit *first = cw_vec_at(&candidates->units, id);
+
+	if (!first->name || !strcmp(first->module, place->module) ||
+	    !strcmp(first->file, place->file))
+		return id;
+
+	char *longer = cw_format("%s [%s]", name, cw_text_basename(place->module));
+
+	id = cw_intern_text(&candidates->names, longer, NULL);
+	free(longer);
+	return id;
+}
+
 /* 0 if it is out of scope. */
 static uint32_t unit_of(struct cw_candidates *candidates, const struct cw_code_place *place)
 {
@@ -49,12 +68,13 @@ static uint32_t unit_of(struct cw_candidates *candidates, const struct cw_code_p
 	named.function = options->by_line ? place->function : name;
 
 	enum cw_causal_scope scope = options->scope_of(options->context, &named);
-	uint32_t id = scope ? cw_intern_text(&candidates->names, name, NULL) : 0;
+	uint32_t id = scope ? intern_unit(candidates, name, place) : 0;
 	struct cw_unit *unit = cw_vec_at(&candidates->units, id);
 
 	if (id && (!unit->name || (unit->file == place->file && place->line < unit->line))) {
 		unit->name = cw_intern_get(&candidates->names, id);
 		unit->file = place->file;
+		unit->module = place->module;
 		unit->line = place->line;
 	}
 	unit->scope = CW_MAX(unit->scope, scope);

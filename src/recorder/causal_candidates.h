@@ -7,7 +7,7 @@
 
 /* A function or a line. */
 struct cw_unit {
-	const char *name, *file;
+	const char *name, *module, *file;
 	uint32_t line;
 	enum cw_causal_scope scope;
 	uint32_t slot;             /* plus 1, or 0 if it is no candidate */

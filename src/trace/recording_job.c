@@ -58,8 +58,11 @@ void cw_job_place_files(struct cw_trace *trace, struct cw_recording_file *files,
 		    (!trace->realtime_ns || file->realtime_ns < trace->realtime_ns))
 			trace->realtime_ns = file->realtime_ns;
 	}
+	/* Causal runs may be days apart, which is no time that a speed-up could save. */
 	for (struct cw_recording_file *file = files; file < files + count; file++)
-		move_file(trace, file, cw_excess(file->realtime_ns, trace->realtime_ns));
+		move_file(trace, file,
+		          file->causal_run ? trace->wall_ns
+		                           : cw_excess(file->realtime_ns, trace->realtime_ns));
 }
 
 void cw_job_correct_files(struct cw_trace *trace, struct cw_recording_file *files, size_t count)

@@ -40,12 +40,12 @@ fuzz:
 test-gpu:
 	CAUSEWAY_TEST_BUILD=$(BUILD) python3 -m pytest tests/test_cuda.py tests/test_findings_cuda.py tests/test_causal_gpu.py
 
-# Real programs must behave under Causeway as they do alone. Takes a quarter of an hour.
+# Real programs must behave under Causeway as they do alone. CPython's tests take long.
 test-real: all
 	@tools/install-deps test-real
 	CAUSEWAY_TEST_BUILD=$(BUILD) $(PYTHON) -m pytest tests/real
 
-# Builds every kind of package and tries each. Needs root, the network and several minutes.
+# Builds every kind of package and tries each. Needs root, the network and three whole builds.
 test-packages:
 	@tools/install-deps test-packages
 	$(PYTHON) -m pytest tests/packages

@@ -96,4 +96,4 @@ add_dependencies(causeway-runtime-causal causeway-runtime)
 causeway_runtime_properties(causeway-runtime-causal _coz_* pthread_* sem_* mtx_* cnd_* thrd_*
   sched_yield kill sigqueue sigsuspend read* write* recv* send* pread* pwrite* __*_chk accept*
   connect shutdown close fflush eventfd_* semop fsync fdatasync *poll *select epoll_* *sleep
-  clock clock_gettime)
+  clock clock_gettime mq_* msg*)

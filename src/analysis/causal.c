@@ -135,12 +135,11 @@ static void judge(struct cw_causal_curve *curve)
 static void add_point(struct cw_causal_curve *curve, const struct row *row,
                       const struct row *baseline, struct scatter scatter, double activity)
 {
-	double effect = activity * row->estimate.mean;
+	double effect = fmin(activity * row->estimate.mean, 1);
 	double margin = activity * margin_of(row->estimate, scatter);
 
 	if (row->pair->shares_baseline)
-		margin = hypot(margin,
-		               (1 - fmin(effect, 1)) * margin_of(baseline->estimate, scatter));
+		margin = hypot(margin, (1 - effect) * margin_of(baseline->estimate, scatter));
 	cw_vec_push(
 		&curve->points,
 		point_of(row, effect, hypot(margin, LEAST_ERROR + ERROR_OF_EFFECT * fabs(effect))));

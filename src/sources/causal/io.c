@@ -1,8 +1,10 @@
 /* The calls that wait for descriptors or for time. */
+#include <mqueue.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/msg.h>
 #include <sys/select.h>
 #include <sys/sem.h>
 #include <sys/sendfile.h>
@@ -51,6 +53,8 @@ TRANSFER(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags), (fd, mes
 TRANSFER(ssize_t, send, (int fd, const void *data, size_t size, int flags), (fd, data, size, flags))
 TRANSFER(ssize_t, sendto, (int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t to_size), (fd, data, size, flags, to, to_size))
 TRANSFER(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags), (fd, message, flags))
+TRANSFER(int, recvmmsg, (int fd, struct mmsghdr *messages, unsigned count, int flags, struct timespec *timeout), (fd, messages, count, flags, timeout))
+TRANSFER(int, sendmmsg, (int fd, struct mmsghdr *messages, unsigned count, int flags), (fd, messages, count, flags))
 TRANSFER(ssize_t, sendfile, (int to, int from, off_t *offset, size_t size), (to, from, offset, size))
 TRANSFER(int, accept, (int fd, __SOCKADDR_ARG from, socklen_t *from_size), (fd, from, from_size))
 TRANSFER(int, accept4, (int fd, __SOCKADDR_ARG from, socklen_t *from_size, int flags), (fd, from, from_size, flags))
@@ -60,6 +64,10 @@ TRANSFER(int, close, (int fd), (fd))
 TRANSFER(int, fflush, (FILE *stream), (stream))
 TRANSFER(int, eventfd_read, (int fd, eventfd_t *value), (fd, value))
 TRANSFER(int, eventfd_write, (int fd, eventfd_t value), (fd, value))
+TRANSFER(int, mq_send, (mqd_t queue, const char *data, size_t size, unsigned priority), (queue, data, size, priority))
+TRANSFER(ssize_t, mq_receive, (mqd_t queue, char *data, size_t size, unsigned *priority), (queue, data, size, priority))
+TRANSFER(int, msgsnd, (int id, const void *data, size_t size, int flags), (id, data, size, flags))
+TRANSFER(ssize_t, msgrcv, (int id, void *data, size_t size, long type, int flags), (id, data, size, type, flags))
 TRANSFER(int, semop, (int id, struct sembuf *changes, size_t count), (id, changes, count))
 
 STORAGE(ssize_t, pread, (int fd, void *data, size_t size, off_t offset), (fd, data, size, offset))

@@ -1,5 +1,5 @@
 /* For `causeway doctor`. */
-#include "sources/device/check.h"
+#include "format/backend_check.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* For `causeway doctor`: uses OpenCL as a program would, through the system's loader. */
-#include "sources/device/check.h"
+#include "format/backend_check.h"
 
 #include <CL/cl.h>
 #include <dlfcn.h>

@@ -1,5 +1,5 @@
 /* What `causeway doctor` asks of the AMD back end. */
-#include "sources/device/check.h"
+#include "format/backend_check.h"
 
 #include <stdlib.h>
 

@@ -152,7 +152,7 @@ static cw_share_vec list_candidates(const struct cw_whatif *whatif, const struct
 	cw_vec_each(share, &whatif->path.shares)
 		if (candidates.count < most &&
 		    (share->function ||
-		     whatif->trace->names.items[share->name].category >= CW_CATEGORY_GPU_API))
+		     cw_category_is_of_gpu(whatif->trace->names.items[share->name].category)))
 			cw_vec_push(&candidates, *share);
 	return candidates;
 }

@@ -119,7 +119,7 @@ struct cw_diff_rows cw_diff_rows_of(const struct cw_diff_report *report, enum cw
 	for (size_t i = 0; table != CW_DIFF_FUNCTIONS && i < diff->spans.count; i++) {
 		const struct cw_diff_span *span = &diff->spans.items[i];
 
-		if ((span->category >= CW_CATEGORY_KERNEL) == (table == CW_DIFF_OPERATIONS))
+		if (cw_category_is_operation(span->category) == (table == CW_DIFF_OPERATIONS))
 			consider(report, &rows, i, cw_diff_span_changed(span));
 	}
 	return rows;

@@ -223,7 +223,7 @@ size_t cw_print_hotspots(const struct cw_report *report, const struct cw_group *
 
 static bool is_of_table(enum cw_category category, bool of_devices)
 {
-	return of_devices ? cw_category_is_gpu_work(category) : category < CW_CATEGORY_GPU_API;
+	return of_devices ? cw_category_is_gpu_work(category) : !cw_category_is_of_gpu(category);
 }
 
 static void print_span(const struct cw_report *report, struct cw_span_total *span)

@@ -61,7 +61,7 @@ static struct cw_span begin_span(struct cw_chrome *chrome)
 		.name = cw_builder_name(chrome->builder, category, cw_slice_of_buf(&event->name)),
 	};
 
-	if (category >= CW_CATEGORY_GPU_API) {
+	if (cw_category_is_of_gpu(category)) {
 		cw_kineto_fill_span(chrome, category, &span);
 		return span;
 	}

@@ -21,14 +21,13 @@ struct cw_source {
 	void (*module_gone)(struct cw_address_range code);
 };
 
-#define CW_NR_SOURCES 11u
-
 /* NULL for one that this build of the runtime lacks. */
-extern const struct cw_source *const cw_sources[CW_NR_SOURCES];
+extern const struct cw_source *const cw_sources[];
+extern const size_t cw_nr_sources;
 
 #define cw_sources_each(hook, ...)                                          \
 	do {                                                                \
-		for (size_t source = 0; source < CW_NR_SOURCES; source++)   \
+		for (size_t source = 0; source < cw_nr_sources; source++)   \
 			if (cw_sources[source] && cw_sources[source]->hook) \
 				cw_sources[source]->hook(__VA_ARGS__);      \
 	} while (0)

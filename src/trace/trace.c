@@ -8,11 +8,12 @@
 
 const char *cw_category_name(enum cw_category category)
 {
-	static const char *const names[CW_NR_CATEGORIES] = {
+	static const char *const names[] = {
 		"region", "function", "python", "openmp", "mpi",    "pthread",
 		"kokkos", "gpu-api",  "kernel", "copy",   "memset", "barrier",
 	};
 
+	_Static_assert(CW_COUNT(names) == CW_NR_CATEGORIES, "each category needs a name");
 	return names[category];
 }
 

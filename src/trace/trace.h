@@ -205,6 +205,18 @@ bool cw_trace_has_category(const struct cw_trace *trace, enum cw_category catego
 const char *cw_category_name(enum cw_category category);
 const char *cw_marker_name(enum cw_marker marker);
 
+/* What runs in a device's queue. */
+static inline bool cw_category_is_operation(enum cw_category category)
+{
+	return category >= CW_CATEGORY_KERNEL && category <= CW_CATEGORY_BARRIER;
+}
+
+/* An operation, or a call of a GPU's API. */
+static inline bool cw_category_is_of_gpu(enum cw_category category)
+{
+	return category == CW_CATEGORY_GPU_API || cw_category_is_operation(category);
+}
+
 /* Kernels, copies and memsets: what keeps a device busy. */
 static inline bool cw_category_is_gpu_work(enum cw_category category)
 {

@@ -217,8 +217,9 @@ bool cw_is_synchronisation(const struct cw_span_name *name)
 	return false;
 }
 
-uint32_t cw_activity_find_call(const struct cw_activity *activity, uint32_t process,
-                               uint64_t correlation)
+/* 0 if the input lacks it. */
+static uint32_t find_call(const struct cw_activity *activity, uint32_t process,
+                          uint64_t correlation)
 {
 	const struct cw_call_link *link =
 		activity->links.count ? bsearch(&(struct cw_call_link){ correlation, process },
@@ -247,9 +248,9 @@ int cw_activity_load(struct cw_activity *activity, const struct cw_selection *se
 	cw_sort_stable(activity->links.items, activity->links.count, sizeof(struct cw_call_link),
 	               compare_links);
 	cw_each_operation(operation, activity) {
-		operation->call = cw_activity_find_call(
-			activity, cw_operation_track(activity, operation)->process,
-			operation->correlation);
+		operation->call =
+			find_call(activity, cw_operation_track(activity, operation)->process,
+		                  operation->correlation);
 		activity->nr_launched += operation->call != 0;
 	}
 	cw_vec_free(&loader.first_threads);

@@ -59,9 +59,6 @@ int cw_activity_load(struct cw_activity *activity, const struct cw_selection *se
 void cw_activity_free(struct cw_activity *activity);
 /* Whether it is a call that does nothing but wait for a GPU. */
 bool cw_is_synchronisation(const struct cw_span_name *name);
-/* 0 if the input lacks it. */
-uint32_t cw_activity_find_call(const struct cw_activity *activity, uint32_t process,
-                               uint64_t correlation);
 /* The thread's step at that time; its first or last if the time is outside. */
 uint32_t cw_activity_step_at(const struct cw_activity *activity,
                              const struct cw_thread_steps *thread, uint64_t ns);

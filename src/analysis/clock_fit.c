@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/sort.h"
+
 /* A hundred times what a quartz is off by. */
 #define MAX_DRIFT 0.01
 #define SEARCH_STEPS 64
@@ -53,15 +55,10 @@ static double find_roomiest_drift(const cw_clock_reading_vec *readings)
 	return (low + high) / 2;
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-	return CW_ORDER(*(const double *)left, *(const double *)right);
-}
-
 /* Frees the values. NAN if there are none. */
 static double take_median(double_vec *values)
 {
-	cw_vec_sort(values, compare_doubles);
+	cw_vec_sort(values, cw_compare_doubles);
 
 	double median = values->count ? values->items[values->count / 2] : NAN;
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/sort.h"
+
 #define BUCKETS (1u << CW_BUCKET_BITS)
 
 static uint64_t *count_at(struct cw_distribution *distribution, size_t bucket)
@@ -97,11 +99,6 @@ struct cw_distribution cw_distribution_decode(struct cw_cursor *in)
 	return distribution;
 }
 
-static int compare_values(const void *left, const void *right)
-{
-	return CW_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static uint64_t middle_of_bucket(size_t octave, size_t index)
 {
 	return octave ? ((BUCKETS + index) << (octave - 1)) + (UINT64_C(1) << (octave - 1)) / 2
@@ -115,7 +112,7 @@ uint64_t cw_distribution_percentile(struct cw_distribution *distribution, unsign
 	if (!rank)
 		return distribution->min;
 	if (!distribution->octaves) {
-		cw_vec_sort(&distribution->values, compare_values);
+		cw_vec_sort(&distribution->values, cw_compare_u64);
 		return distribution->values.items[rank - 1];
 	}
 	for (size_t octave = 0; octave < CW_NR_OCTAVES; octave++)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/sort.h"
+
 struct cw_estimate cw_estimate_plain(const cw_real_vec *values)
 {
 	struct cw_estimate estimate = { .count = values->count, .freedom = values->count - 1 };
@@ -14,18 +16,13 @@ struct cw_estimate cw_estimate_plain(const cw_real_vec *values)
 	return estimate;
 }
 
-static int compare_reals(const void *left, const void *right)
-{
-	return CW_ORDER(*(const double *)left, *(const double *)right);
-}
-
 /* Tukey and McLaughlin's: the variance is that of the values with their tails pulled in. */
 struct cw_estimate cw_estimate_trimmed(cw_real_vec *values)
 {
 	size_t cut = values->count / 5, nr_kept = values->count - 2 * cut;
 	cw_real_vec pulled_in = { 0 };
 
-	cw_vec_sort(values, compare_reals);
+	cw_vec_sort(values, cw_compare_doubles);
 	for (size_t i = 0; i < values->count; i++)
 		cw_vec_push(&pulled_in, values->items[CW_MIN(CW_MAX(i, cut), cut + nr_kept - 1)]);
 

@@ -5,14 +5,15 @@
 #include "base/file.h"
 #include "base/heap.h"
 #include "base/sorter.h"
+#include "trace/span_order.h"
 
 #define SORT_BUDGET_BYTES (48u << 20)
 
 struct row {
-	uint64_t start_ns, end_ns;
+	struct cw_span_place place;
 	uint64_t annotations; /* their offset in the scratch file, plus 1; or 0 */
 	uint64_t correlation, bytes;
-	uint32_t track, name, depth, stack;
+	uint32_t name, stack;
 	uint32_t shape : 28, flags : 4;
 };
 
@@ -50,25 +51,15 @@ static void gather(struct cw_sink *sink, struct cw_span *spans, size_t count)
 {
 	struct ordering *ordering = (struct ordering *)sink;
 
-	for (const struct cw_span *span = spans; span < spans + count; span++)
-		cw_sorter_add(
-			ordering->sorter,
-			&(struct row){ span->start_ns, span->end_ns,
-		                       span->annotations ? save_annotations(ordering, span) : 0,
-		                       span->correlation, span->bytes, span->track, span->name,
-		                       span->depth, span->stack, span->shape, span->flags });
-}
+	for (const struct cw_span *span = spans; span < spans + count; span++) {
+		struct cw_span_place place = { span->start_ns, span->end_ns, span->track,
+			                       span->depth };
+		uint64_t annotations = span->annotations ? save_annotations(ordering, span) : 0;
 
-static int compare_rows(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	if (a->track != b->track)
-		return CW_ORDER(a->track, b->track);
-	if (a->start_ns != b->start_ns)
-		return CW_ORDER(a->start_ns, b->start_ns);
-	return a->end_ns != b->end_ns ? CW_ORDER(b->end_ns, a->end_ns)
-	                              : CW_ORDER(a->depth, b->depth);
+		cw_sorter_add(ordering->sorter,
+		              &(struct row){ place, annotations, span->correlation, span->bytes,
+		                             span->name, span->stack, span->shape, span->flags });
+	}
 }
 
 static void close_until(struct ordering *ordering, size_t lane, uint64_t ns)
@@ -93,12 +84,13 @@ static size_t find_nesting_lane(struct ordering *ordering, const struct row *row
 	size_t max_depth = ordering->visitor->max_depth;
 
 	/* A very deep span need not try the lanes that its ancestors have filled. */
-	for (size_t lane = CW_MIN(row->depth / max_depth, ordering->nr_lanes);
+	for (size_t lane = CW_MIN(row->place.depth / max_depth, ordering->nr_lanes);
 	     lane < ordering->nr_lanes; lane++) {
 		const cw_u64_vec *ends = &ordering->lanes.items[lane];
 
-		close_until(ordering, lane, row->start_ns);
-		if (!ends->count || (ends->count < max_depth && *cw_vec_last(ends) >= row->end_ns))
+		close_until(ordering, lane, row->place.start_ns);
+		if (!ends->count ||
+		    (ends->count < max_depth && *cw_vec_last(ends) >= row->place.end_ns))
 			return lane;
 	}
 	return ordering->nr_lanes;
@@ -113,11 +105,11 @@ static size_t find_free_lane(struct ordering *ordering, const struct row *row)
 {
 	size_t place = 0, lane = ordering->nr_lanes;
 
-	if (lane && ordering->by_end.items[0].key <= row->start_ns)
+	if (lane && ordering->by_end.items[0].key <= row->place.start_ns)
 		close_until(ordering, lane = ordering->by_end.items[0].value, UINT64_MAX);
 	else
 		place = lane;
-	*cw_vec_at(&ordering->by_end, place) = (struct cw_heap_entry){ row->end_ns, lane };
+	*cw_vec_at(&ordering->by_end, place) = (struct cw_heap_entry){ row->place.end_ns, lane };
 	cw_heap_fix(ordering->by_end.items, ordering->by_end.count, place, ends_sooner, NULL);
 	return lane;
 }
@@ -126,11 +118,11 @@ static void place(void *context, const void *item)
 {
 	struct ordering *ordering = context;
 	const struct row *row = item;
-	struct cw_span span = { .start_ns = row->start_ns,
-		                .end_ns = row->end_ns,
+	struct cw_span span = { .start_ns = row->place.start_ns,
+		                .end_ns = row->place.end_ns,
 		                .name = row->name,
-		                .track = row->track,
-		                .depth = row->depth,
+		                .track = row->place.track,
+		                .depth = row->place.depth,
 		                .correlation = row->correlation,
 		                .bytes = row->bytes,
 		                .stack = row->stack,
@@ -140,11 +132,11 @@ static void place(void *context, const void *item)
 		                                                          row->annotations - 1
 		                                                : NULL };
 
-	if (row->track != ordering->track)
+	if (row->place.track != ordering->track)
 		close_track(ordering);
-	ordering->track = row->track;
+	ordering->track = row->place.track;
 
-	const struct cw_track *track = &ordering->trace->tracks.items[row->track];
+	const struct cw_track *track = &ordering->trace->tracks.items[row->place.track];
 	/* A track of ranges that has a thread's number holds that thread's Python calls. */
 	bool nests =
 		track->kind == CW_TRACK_THREAD || (track->kind == CW_TRACK_RANGES && track->number);
@@ -152,7 +144,7 @@ static void place(void *context, const void *item)
 	cw_u64_vec *ends = cw_vec_at(&ordering->lanes, lane);
 
 	ordering->nr_lanes = CW_MAX(ordering->nr_lanes, lane + 1);
-	cw_vec_push(ends, row->end_ns);
+	cw_vec_push(ends, row->place.end_ns);
 	ordering->visitor->begin(ordering->visitor, &span, (uint32_t)lane);
 }
 
@@ -180,7 +172,8 @@ int cw_visit_spans_in_order(const struct cw_selection *selection, struct cw_span
 		.sink.spans = gather,
 		.trace = selection->trace,
 		.visitor = visitor,
-		.sorter = cw_sorter_new(sizeof(struct row), SORT_BUDGET_BYTES, compare_rows),
+		.sorter = cw_sorter_new(sizeof(struct row), SORT_BUDGET_BYTES,
+		                        cw_compare_span_places),
 	};
 
 	cw_selection_read(selection, &(struct cw_sink *){ &ordering.sink }, 1);

@@ -72,3 +72,13 @@ void cw_sort_stable(void *rows, size_t count, size_t row_bytes,
 	merge_sort(&sort, rows, count);
 	cw_vec_free(&sort.spare);
 }
+
+int cw_compare_u64(const void *left, const void *right)
+{
+	return CW_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+int cw_compare_doubles(const void *left, const void *right)
+{
+	return CW_ORDER(*(const double *)left, *(const double *)right);
+}

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 
-#define CW_MAX_INSTRUCTION_BYTES 15u
 #define CW_NO_REGISTER 0xffu
 
 enum cw_flow {

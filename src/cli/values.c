@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/clock.h"
+#include "base/sort.h"
 #include "cli/settings.h"
 
 #define MAX_RATE_HZ 10000
@@ -246,11 +247,6 @@ int cw_parse_limit(const struct cw_setting *setting, const char *text, void *fie
 	return result;
 }
 
-static int compare_bounds(const void *left, const void *right)
-{
-	return CW_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* Replaces the list, and sorts it. */
 int cw_parse_bounds(const struct cw_setting *setting, const char *text, void *field,
                     struct cw_error *error)
@@ -267,6 +263,6 @@ int cw_parse_bounds(const struct cw_setting *setting, const char *text, void *fi
 		text += strlen(word);
 		free(word);
 	}
-	cw_vec_sort(bounds, compare_bounds);
+	cw_vec_sort(bounds, cw_compare_u64);
 	return result || !bounds->count ? cw_fail(error, "whole numbers such as 10 100 1000") : 0;
 }

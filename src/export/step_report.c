@@ -1,5 +1,6 @@
 #include "export/step_report.h"
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "export/text_parts.h"
 
@@ -30,11 +31,6 @@ static struct times times_of(const struct cw_training_step *step)
 		                 parts[CW_STEP_OPTIMISER], parts[CW_STEP_GIL], step->gpu_ns } };
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	return CW_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static struct times medians_of(const cw_training_steps *steps)
 {
 	struct times medians;
@@ -43,7 +39,7 @@ static struct times medians_of(const cw_training_steps *steps)
 	for (size_t column = 0; column < NR_TIMES; column++) {
 		for (size_t i = 0; i < steps->count; i++)
 			values[i] = times_of(&steps->items[i]).ns[column];
-		qsort(values, steps->count, sizeof(*values), compare_times);
+		qsort(values, steps->count, sizeof(*values), cw_compare_u64);
 		medians.ns[column] = values[steps->count / 2];
 	}
 	free(values);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/traced_function.h"
+#include "patch/entry_survey.h"
 #include "patch/plan_writer.h"
-#include "patch/survey.h"
 
 /* A jump of the function's own into its first bytes, which must go to their copy instead. */
 struct cw_return_jump {

@@ -169,6 +169,15 @@ void cw_tasks_retire(struct cw_recorder *recorder)
 	tasks->live.count = kept;
 }
 
+const struct cw_task_image *cw_process_visible_image(const struct cw_task_process *process)
+{
+	const struct cw_task_image *image = process->image;
+
+	if (!image || image->retire_pass || process->awaited_program)
+		return NULL;
+	return image->own_pid == process->pid ? image : NULL;
+}
+
 void cw_process_describe(struct cw_recorder *recorder, struct cw_task_process *process)
 {
 	cw_buf *body = &recorder->catalog.body;

@@ -158,10 +158,9 @@ uint64_t cw_sleeps_poll(struct cw_recorder *recorder, uint64_t now_ns)
 	bool is_any_awake = false;
 
 	cw_vec_each(process, &recorder->tasks.live) {
-		const struct cw_task_image *image = (*process)->image;
+		const struct cw_task_image *image = cw_process_visible_image(*process);
 
-		if (!image || image->retire_pass || image->own_pid != (*process)->pid ||
-		    (*process)->awaited_program)
+		if (!image)
 			continue;
 		cw_vec_each(thread, &image->threads) {
 			if (!(*thread)->start_ns || (*thread)->retire_pass || image->refuses_looks)

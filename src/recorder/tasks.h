@@ -167,6 +167,8 @@ struct cw_task_process *cw_process_find(const struct cw_recorder *recorder, int3
 void cw_process_describe(struct cw_recorder *recorder, struct cw_task_process *process);
 void cw_process_note_rank(struct cw_recorder *recorder, const struct cw_task_process *process,
                           uint32_t rank);
+/* The image that it runs, if /proc shows that image's threads under the ids that we know. */
+const struct cw_task_image *cw_process_visible_image(const struct cw_task_process *process);
 /* It has ended. What it wrote is still to be drained. */
 void cw_process_mark_gone(struct cw_recorder *recorder, struct cw_task_process *process);
 

@@ -82,10 +82,9 @@ static void poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thr
 void cw_wall_poll(struct cw_recorder *recorder)
 {
 	cw_vec_each(process, &recorder->tasks.live) {
-		const struct cw_task_image *image = (*process)->image;
+		const struct cw_task_image *image = cw_process_visible_image(*process);
 
-		if (!image || image->retire_pass || image->own_pid != (*process)->pid ||
-		    (*process)->awaited_program)
+		if (!image)
 			continue;
 		cw_vec_each(thread, &image->threads)
 			if ((*thread)->start_ns && !(*thread)->retire_pass)

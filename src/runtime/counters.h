@@ -15,10 +15,3 @@ extern const struct cw_source cw_counters_source;
 const char *cw_counters_begin(bool in_base_register);
 /* For a thread that started before cw_counters_begin(). False if it can have no sheet. */
 bool cw_counters_adopt_thread(void);
-
-/* Signal-safe once the thread has its sheet. */
-CW_INLINE void cw_count(uint32_t counter)
-{
-	if (cw_likely(cw_thread_counters) || cw_counters_adopt_thread())
-		cw_cpu_increment(&cw_thread_counters[counter]);
-}

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/sort.h"
 #include "base/text.h"
 #include "format/mpi_values.h"
 
@@ -138,11 +139,6 @@ static void list_range(cw_buf *text, uint64_t first, uint64_t last, unsigned *nr
 	free(range);
 }
 
-static int compare_ranks(const void *left, const void *right)
-{
-	return CW_ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* The ranks below `size` that are not among `present`, which this frees. */
 static void note_absent(struct cw_trace *trace, cw_u64_vec *present, uint64_t size)
 {
@@ -151,7 +147,7 @@ static void note_absent(struct cw_trace *trace, cw_u64_vec *present, uint64_t si
 	cw_buf text = { 0 };
 
 	cw_vec_push(present, size);
-	cw_vec_sort(present, compare_ranks);
+	cw_vec_sort(present, cw_compare_u64);
 	cw_vec_each(rank, present) {
 		if (*rank > next && *rank <= size) {
 			list_range(&text, next, *rank - 1, &nr_listed);

@@ -41,8 +41,6 @@ CW_PRINTF(2, 3) void cw_device_problem(bool events_lost, const char *format, ...
 void cw_device_dropped(uint64_t count);
 /* With every signal blocked, and with notice to the tools. Returns 0 or an errno. */
 int cw_device_create_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *data);
-/* Tell the tools of a thread that the vendor's library starts on our behalf. */
-void cw_device_note_thread(bool has_started);
 
 /* Both copy what they are given, texts too, and give it its id. NULL if there is no memory. */
 const struct cw_gpu_agent *cw_device_add_agent(const struct cw_gpu_agent *agent);

@@ -58,7 +58,7 @@ void cw_device_dropped(uint64_t count)
 		cw_plugin_api.dropped(count);
 }
 
-void cw_device_note_thread(bool has_started)
+static void note_thread(bool has_started)
 {
 	cw_device_tell(thread, has_started);
 	cw_plugin_api.starts_own_threads(!has_started);
@@ -68,7 +68,7 @@ int cw_device_create_thread(pthread_t *thread, const char *name, void *(*run)(vo
 {
 	sigset_t all, old;
 
-	cw_device_note_thread(false);
+	note_thread(false);
 	/* None of the program's signals may land on our thread. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
@@ -78,7 +78,7 @@ int cw_device_create_thread(pthread_t *thread, const char *name, void *(*run)(vo
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	if (!failure)
 		pthread_setname_np(*thread, name);
-	cw_device_note_thread(true);
+	note_thread(true);
 	return failure;
 }
 

@@ -1,4 +1,4 @@
-#include "patch/survey.h"
+#include "patch/entry_survey.h"
 
 #include "patch/return_address.h"
 

@@ -1,4 +1,8 @@
-/* What one pass over all of a module's code tells of its functions, and of the ways into them. */
+/*
+ * What one pass over all of a module's code tells of its functions, and of the ways into them.
+ * Only entries move, so to see a way in that is none costs little. coverage/survey.h, by which
+ * whole functions move, cannot guess so freely.
+ */
 #pragma once
 
 #include "binary/code.h"

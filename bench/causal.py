@@ -118,7 +118,7 @@ def causal(bench: Bench) -> Iterator[Row]:
                 ),
                 f"truth {true:.1f}" + ("" if theirs is None else f"; Coz {theirs:.1f}"),
                 "within 3; 5",
-                all(abs(points[name]["effect"] - true) <= most for name, most in TOLERANCES.items()),
+                all(abs(points[n]["effect"] - true) <= most for n, most in TOLERANCES.items()),
             )
     share = f"{sum(held)} of {len(held)}"
     yield Row("intervals that hold the truth", share, "", "90%", sum(held) >= 0.9 * len(held))

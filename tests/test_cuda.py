@@ -9,6 +9,7 @@ import sys
 
 import kernel_trace
 import pytest
+from pythons import with_package, write_script
 from support import MS, PROGRAMS, ROOT
 
 
@@ -148,6 +149,13 @@ def test_another_client_of_cupti_is_named(causeway, habits, mode, count, words):
     assert report.mentions(words) and report.mentions("--no-trace cuda")
 
 
+def test_launches_are_counted_again_after_a_spoilt_capture(causeway, habits):
+    report = causeway.profile(habits, "plain", "spoilt")
+    report.assert_whole()
+    assert report.counts[SPIN] == 100
+    assert causeway.profile(habits, "takes-records", "spoilt").mentions("nothing of 100 kernels")
+
+
 def test_a_kill_loses_at_most_the_last_second_and_sensors_are_read(causeway, habits):
     report = causeway.profile(habits, "killed", status=137)
     assert report.counts[SPIN] >= 50
@@ -172,6 +180,31 @@ def test_triton_and_graphs_under_torch(causeway):
     report.assert_whole()
     assert report.counts["add_one"] == 25
     assert sum(count for name, count in report.counts.items() if "neg_kernel" in name) == 30
+
+
+@needs_torch
+@pytest.mark.parametrize("is_under_run", [True, False])
+def test_finalize_keeps_the_kernels_that_came_before_it(causeway, is_under_run):
+    text = """
+        import causeway, sys
+        causeway.initialize(output=sys.argv[1])
+        import torch
+        data = torch.zeros(128, device="cuda")
+        for _ in range(40):
+            data.neg_()
+        causeway.finalize()
+        for _ in range(7):
+            data.neg_()
+        assert data.sum().item() == 0
+    """
+    command = [sys.executable, write_script(causeway, text), causeway.recording]
+    if is_under_run:
+        causeway.run(*command, env=with_package())
+    else:
+        subprocess.run(command, env=with_package(), check=True)
+    report = causeway.report()
+    report.assert_whole()
+    assert sum(count for name, count in report.counts.items() if "neg_kernel" in name) == 40
 
 
 @needs_torch

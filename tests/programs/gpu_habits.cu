@@ -1,4 +1,4 @@
-// CUDA programs with known counts, chosen by the argument.
+// CUDA programs with known counts, chosen by the argument. A second one spoils a capture first.
 #include <cuda_profiler_api.h>
 #include <cupti.h>
 
@@ -78,6 +78,20 @@ static void killed()
 	raise(SIGKILL);
 }
 
+// Waiting for a stream is not allowed while it is captured.
+static void spoil_a_capture()
+{
+	cudaStream_t stream;
+	cudaGraph_t graph;
+
+	CHECK(!cudaStreamCreate(&stream));
+	CHECK(!cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+	spin<<<1, 1, 0, stream>>>(1);
+	CHECK(cudaStreamSynchronize(stream));
+	CHECK(cudaStreamEndCapture(stream, &graph) == cudaErrorStreamCaptureInvalidated);
+	cudaGetLastError();
+}
+
 static void CUPTIAPI lend(uint8_t **buffer, size_t *size, size_t *max_records)
 {
 	*buffer = static_cast<uint8_t *>(malloc(*size = kMiB));
@@ -93,7 +107,7 @@ static void CUPTIAPI ignore(void *, CUpti_CallbackDomain, CUpti_CallbackId, cons
 {
 }
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
 	CUpti_SubscriberHandle subscriber;
 
@@ -104,6 +118,8 @@ int main(int, char **argv)
 		cuptiSubscribe(&subscriber, ignore, nullptr);
 	if (!strcmp(argv[1], "takes-records"))
 		CHECK(!cuptiActivityRegisterCallbacks(lend, take));
+	if (argc > 2)
+		spoil_a_capture();
 	if (!strcmp(argv[1], "details"))
 		details();
 	else if (!strcmp(argv[1], "steps"))

@@ -12,8 +12,8 @@ from harness import Bench, Row, Word
 
 SECONDS = float(os.environ.get("CAUSAL_SECONDS", "30"))
 SPEEDUPS = (20, 50)
-TRUTH_ROUNDS = 7
-TRUTH_SECONDS = 0.4
+TRUTH_ROUNDS = 21
+TRUTH_SECONDS = 0.12
 TOLERANCES = {"perf": 3, "timer": 5}
 SHAPES = {
     "barrier": ("long_side", "short_side"),
@@ -44,20 +44,16 @@ def period(bench: Bench, *command: Word) -> float:
 
 
 def truths(bench: Bench, program: Path, shape: str) -> dict[Case, float]:
-    """The median over rounds, each of which sets every case beside one unscaled run."""
+    """The median over many short runs, each set against the unscaled ones on either side of it."""
     cases = [(function, speedup) for function in SHAPES[shape] for speedup in SPEEDUPS]
     effects: dict[Case, list[float]] = {case: [] for case in cases}
-    for _ in range(TRUTH_ROUNDS):
-        periods = {}
-        for index, (function, speedup) in enumerate(cases):
-            if index == len(cases) // 2:
-                unscaled = period(bench, program, shape, TRUTH_SECONDS)
-            scale = 1 - speedup / 100
-            periods[function, speedup] = period(
-                bench, program, shape, TRUTH_SECONDS, function, scale
-            )
-        for case in cases:
-            effects[case].append(100 * (1 - periods[case] / unscaled))
+    command: list[Word] = [program, shape, TRUTH_SECONDS]
+    before = period(bench, *command)
+    for function, speedup in cases * TRUTH_ROUNDS:
+        scaled = period(bench, *command, function, 1 - speedup / 100)
+        after = period(bench, *command)
+        effects[function, speedup].append(100 * (1 - 2 * scaled / (before + after)))
+        before = after
     return {case: statistics.median(values) for case, values in effects.items()}
 
 
@@ -128,8 +124,8 @@ def causal_baseline(bench: Bench) -> Iterator[Row]:
     program = build(bench)
     for shape in ("barrier", "lock", "fine"):
         ratios = [
-            period(bench, *experiment(bench, "--speedups", "0", "--", program, shape, 1))
-            / period(bench, program, shape, 1)
+            period(bench, *experiment(bench, "--speedups", "0", "--", program, shape, 2))
+            / period(bench, program, shape, 2)
             for _ in range(5)
         ]
         ratio = statistics.median(ratios)

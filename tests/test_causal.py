@@ -219,6 +219,18 @@ def test_back_ends(causeway, serial, program):
     assert causeway.report()["sampling"]["source"] == "timer"
 
 
+def test_perf_events_make_way_where_threads_block_often(causeway, shapes, serial, has_perf):
+    if not has_perf:
+        pytest.skip("perf events are not allowed here")
+    experiment(causeway, shapes, "fine", 1.5)
+    report = causeway.report()
+    report.assert_whole()
+    assert report["sampling"]["source"] == "perf+timer" and report.mentions("blocks so often")
+    assert report.total("tiny_short") > 100
+    experiment(causeway, serial, "points", 0.3, flags=["--force"])
+    assert causeway.report()["sampling"]["source"] == "perf"
+
+
 def test_refusals(causeway):
     for words, cause in [
         (["--speedups", "20,101"], "--speedups"),

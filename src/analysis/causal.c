@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 /* What the method itself may be off by, as measured against real speed-ups: both are shares. */
-#define LEAST_ERROR 0.01
+#define LEAST_ERROR 0.015
 #define ERROR_OF_EFFECT 0.06
 /* A point's own scatter is blended with that of its series, which counts as this many degrees. */
 #define BORROWED_FREEDOM 4u

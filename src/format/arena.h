@@ -66,6 +66,7 @@ struct cw_control {
 	_Atomic uint32_t gate;
 	_Atomic int32_t captures_open;
 	_Atomic uint32_t nr_starts, nr_stack_requests; /* by `causeway ctl` */
+	_Atomic uint32_t has_left_perf;                /* timers take all further samples */
 
 	/* Robust, and held by the recorder: the kernel marks it when that dies. */
 	_Alignas(64) pthread_mutex_t recorder_life;

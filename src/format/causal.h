@@ -55,7 +55,7 @@ struct cw_causal_board {
 	_Atomic uint32_t table;           /* which of `tables` is current */
 	_Atomic uint32_t nr_coz_counters; /* a bound on those in use */
 	_Atomic uint32_t nr_candidates;
-	_Atomic uint32_t has_coz_latency, lacks_watchpoints, spans_hosts;
+	_Atomic uint32_t has_coz_latency, lacks_watchpoints, spans_hosts, blocks_often;
 	_Alignas(64) _Atomic uint64_t added_delay_ns; /* beyond the steady delay */
 
 	/* When a thread last did something that may wake another, by the object's hash. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "format/openmp.h"
+#include "format/perf_event.h"
 #include "recorder/causal_plan.h"
 #include "recorder/causal_points.h"
 #include "recorder/decode.h"
@@ -260,6 +261,19 @@ static void begin_next(struct cw_recorder *recorder, uint64_t now_ns)
 	          recorder->session.timebase.origin_ns + window->to_ns + SPARE_NS);
 }
 
+/* Before Linux 5.10 a timer's signal could interrupt a system call. */
+static void spare_blocking_threads(struct cw_recorder *recorder)
+{
+	if (!recorder->session.causal->board->blocks_often ||
+	    !(recorder->totals.sample_sources & CW_SAMPLE_SOURCE_PERF) ||
+	    !cw_kernel_is_at_least(5, 10))
+		return;
+	cw_images_leave_perf(recorder);
+	cw_catalog_problem(&recorder->catalog, false,
+	                   "timers took over the sampling: a thread blocks so often that perf "
+	                   "events would change its timing");
+}
+
 /* Threads cannot tell where new addresses are until they have been told, so it hurries then. */
 static void update(struct cw_recorder *recorder, uint64_t now_ns)
 {
@@ -267,6 +281,7 @@ static void update(struct cw_recorder *recorder, uint64_t now_ns)
 	uint32_t table = causal->board->table;
 
 	cw_drain(recorder);
+	spare_blocking_threads(recorder);
 	cw_candidates_update(&causal->candidates, recorder, now_ns);
 
 	bool is_quiet = table == causal->board->table && !causal->candidates.pending.count;

@@ -71,7 +71,7 @@ static void note_damage(struct cw_recorder *recorder)
 		cw_catalog_problem(
 			&recorder->catalog, true,
 			"some events were left out: there is too little room for the memory that "
-		        "the program shares with the recorder. Raise ulimit -f or -v");
+			"the program shares with the recorder. Raise ulimit -f or -v");
 	else
 		cw_catalog_problem(
 			&recorder->catalog, true,

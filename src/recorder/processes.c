@@ -103,6 +103,26 @@ struct cw_task_image *cw_image_add(struct cw_recorder *recorder, struct cw_task_
 	return image;
 }
 
+static void close_perf_event(struct cw_recorder *recorder, struct cw_task_image *image)
+{
+	if (image->perf_fd < 0)
+		return;
+	close(image->perf_fd);
+	image->perf_fd = -1;
+	recorder->session.arena.control->nr_spare_descriptors++;
+}
+
+void cw_images_leave_perf(struct cw_recorder *recorder)
+{
+	const struct cw_map_slot *slot;
+	size_t position = 0;
+
+	recorder->session.arena.control->has_left_perf = true;
+	recorder->totals.sample_sources |= CW_SAMPLE_SOURCE_TIMER;
+	while ((slot = cw_map_next(&recorder->tasks.images, &position)))
+		close_perf_event(recorder, (struct cw_task_image *)(uintptr_t)slot->value);
+}
+
 static void retire_image(struct cw_recorder *recorder, struct cw_task_image *image)
 {
 	struct cw_task_process *process = image->process;
@@ -120,10 +140,7 @@ static void retire_image(struct cw_recorder *recorder, struct cw_task_image *ima
 			"process %d ended without running its exit handlers, so up to the last "
 			"second of its GPU work is missing",
 			process->pid);
-	if (image->perf_fd >= 0) {
-		close(image->perf_fd);
-		recorder->session.arena.control->nr_spare_descriptors++;
-	}
+	close_perf_event(recorder, image);
 	if (process->image == image)
 		process->image = NULL;
 	cw_map_remove(&recorder->tasks.images, image->id);

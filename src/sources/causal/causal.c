@@ -4,6 +4,7 @@
 #include "runtime/gate.h"
 #include "runtime/stream.h"
 #include "runtime/thread.h"
+#include "sources/causal/blocking.h"
 #include "sources/causal/coz.h"
 #include "sources/causal/cpu_time.h"
 #include "sources/causal/gpu.h"
@@ -42,6 +43,7 @@ static void thread_start(void)
 {
 	cw_thread_is_paused |= cw_self->is_own;
 	cw_cpu_time_start_thread();
+	cw_blocking_start_thread();
 	cw_coz_thread_start();
 	cw_pace_thread_start();
 }

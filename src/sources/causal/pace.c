@@ -1,10 +1,10 @@
 #include "sources/causal/pace.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "runtime/gate.h"
 #include "runtime/thread.h"
+#include "sources/causal/blocking.h"
 #include "sources/causal/coz.h"
 #include "sources/causal/pause.h"
 #include "sources/causal/shares.h"
@@ -258,12 +258,18 @@ uint64_t cw_pace_mark_in_handler(uintptr_t site)
 	return pause_ns;
 }
 
-/* Its waker has paused for the wait, but not for the time that the waking took. */
+/*
+ * Its waker has paused for the wait, but not for the time that the waking took. If the last wake
+ * was its own, as for the last thread at a barrier, the call was work.
+ */
 static void end_wait_for_thread(uint64_t now_ns, uint64_t woken_ns)
 {
-	running_part(now_ns - pace.start_ns);
+	uint64_t running_ns = running_part(now_ns - pace.start_ns);
+
 	if (woken_ns > pace.start_ns)
 		owe(CW_MIN(cw_excess(now_ns, woken_ns), MAX_WAKE_LATENCY_NS), 0);
+	else if (woken_ns == pace.start_ns)
+		owe(CW_MIN(running_ns, MAX_WAKE_LATENCY_NS), 0);
 	if (pace.trial.speedup > CW_MAX_STEADY_PERCENT && now_ns - pace.start_ns > CW_NS_PER_US)
 		pace.added_ns = cw_board->added_delay_ns;
 }
@@ -277,14 +283,12 @@ static uint64_t end_wait_for_outside(uint64_t now_ns, uint64_t waited_ns)
 	return now_ns;
 }
 
-/* Whether it has given up its core since it last asked, rather than lost it. */
+/* Since it last asked. */
 static bool has_blocked(void)
 {
-	struct rusage usage = { 0 };
 	long before = pace.nr_blocks;
 
-	cw_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
-	pace.nr_blocks = usage.ru_nvcsw;
+	pace.nr_blocks = cw_blocking_count();
 	return pace.nr_blocks != before;
 }
 
@@ -411,6 +415,7 @@ void cw_pace_sample(const uint64_t *frames, size_t count, uint32_t weight)
 {
 	uint64_t now_ns;
 
+	cw_blocking_see_sample(weight);
 	if (!enter(&now_ns, 0))
 		return;
 	if (!pace.is_idle && !(pace.call && pace.call_waits)) {

@@ -212,6 +212,11 @@ static void take_sample(uint64_t ticks, const siginfo_t *info, const ucontext_t 
 	bool is_tick = cw_trigger_of(info) == CW_TRIGGER_TIMER;
 	bool in_kernel = is_tick && cw_context_left_kernel(context);
 
+	if (cw_unlikely(cw_runtime.control->has_left_perf) && is_tick &&
+	    state.trigger == CW_TRIGGER_PERF) {
+		cw_triggers_disarm_thread();
+		state.trigger = cw_triggers_arm_thread();
+	}
 	if (is_tick && !in_kernel && !state.is_young && state.trigger == CW_TRIGGER_PERF)
 		return;
 

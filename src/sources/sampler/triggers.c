@@ -78,7 +78,8 @@ void cw_triggers_start(void)
 	int result = 0;
 
 	perf_use = PERF_UNUSED;
-	if (cw_settings()->sample_source != CW_SAMPLE_SOURCE_TIMER) {
+	if (cw_settings()->sample_source != CW_SAMPLE_SOURCE_TIMER &&
+	    !cw_runtime.control->has_left_perf) {
 		/* A script that starts its own recorder may have other threads already. */
 		bool is_late = cw_settings()->script_pid && cw_runtime.image == 1;
 
@@ -115,7 +116,9 @@ enum cw_trigger cw_triggers_arm_thread(void)
 	/* A forked child has inherited neither. */
 	has_timer = false;
 	perf_page = NULL;
-	if (perf_use == PERF_PER_THREAD) {
+	if (cw_runtime.control->has_left_perf) {
+		has_perf = false;
+	} else if (perf_use == PERF_PER_THREAD) {
 		/* With no timer, a first period drawn at random gives short threads their share. */
 		int result = open_thread_event(
 			timer_is_safe ? period_ns : 1 + cw_hash_u64(cw_ticks()) % period_ns);

@@ -75,7 +75,7 @@ def test_without_perf_events(unprivileged, program, server):
 
 
 @pytest.mark.parametrize("flags", [[], ["--keep-last", "1M"]])
-@pytest.mark.parametrize("size", ["8k", "100k"])
+@pytest.mark.parametrize("size", ["8k", "32k"])
 def test_a_disk_that_fills(causeway, server, size, flags):
     need_namespaces()
     (causeway.folder / "small").mkdir()

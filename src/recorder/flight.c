@@ -166,10 +166,11 @@ static bool put_definitions(struct cw_flight *flight, enum cw_chunk_kind kind, c
 	}
 	if (kind == CW_CHUNK_END)
 		mark_segment(flight, CW_CHUNK_END);
-
-	bool is_written = put(flight, &flight->definitions, kind, &flight->others);
-
-	return put(flight, &flight->events, CW_CHUNK_DEFINITIONS, &flight->stacks) && is_written;
+	if (put(flight, &flight->definitions, kind, &flight->others))
+		return put(flight, &flight->events, CW_CHUNK_DEFINITIONS, &flight->stacks);
+	/* They refer to what was lost. */
+	flight->stacks.count = 0;
+	return false;
 }
 
 static bool divert(struct cw_flight *flight, enum cw_chunk_kind kind, cw_buf *entries)

@@ -111,10 +111,12 @@ static bool append(struct cw_writer *writer, enum cw_chunk_kind kind, cw_buf *en
 
 bool cw_writer_put(struct cw_writer *writer, enum cw_chunk_kind kind, cw_buf *entries)
 {
-	bool written = !entries->count || (!(writer->is_full && kind == CW_CHUNK_EVENTS) &&
-	                                   append(writer, kind, entries));
+	bool is_refused = (kind == CW_CHUNK_EVENTS && writer->is_full) ||
+	                  (kind == CW_CHUNK_DEFINITIONS && writer->has_lost_definitions);
+	bool written = !entries->count || (!is_refused && append(writer, kind, entries));
 
 	writer->is_full |= !written;
+	writer->has_lost_definitions |= !written && kind == CW_CHUNK_DEFINITIONS;
 	entries->count = 0;
 	return written;
 }

@@ -11,6 +11,7 @@ struct cw_writer {
 	uint64_t size, max_bytes;
 	uint32_t sequence;
 	bool is_full; /* takes no more events: the cap is reached, or a write has failed */
+	bool has_lost_definitions; /* so it takes no more: they might refer to those */
 	int write_errno;
 	ZSTD_CCtx *compressor;
 	cw_buf stored;

@@ -73,7 +73,7 @@ def test_simulating(tools, user_api):
 
 @pytest.mark.parametrize("kind", ["function", "basic_block"])
 def test_coverage(tools, user_api, kind):
-    flags = ("-M", "coverage", "--coverage", kind, "-R", "^(leaf|branch|never_called)$")
+    flags = ("-M", "coverage", "--coverage", kind, "-R", "^(main|leaf|branch|never_called)$")
     said = tools(INSTRUMENT, *flags, "--", user_api).stderr
     assert "function coverage ::  66.67%" in said
     assert tools.names() == {"coverage.txt", "coverage.json", "metadata.json", "user_api.cway"}

@@ -181,6 +181,8 @@ static void choose_patching(struct cw_compat_launch *launch, struct cw_function_
 			          "every function is counted; -E leaves some out");
 		options->min_instructions = 1;
 		options->min_bytes = 0;
+		/* They never count it. */
+		cw_add_option(&launch->options, "--functions-exclude=^main$");
 		add_patterns(options, &launch->options);
 	} else if (CW_IS(MODE, "trace")) {
 		launch->traces_calls = true;

@@ -13,6 +13,11 @@ from old_tools import USER_LIBRARY, Tools  # noqa: E402
 from support import BUILD, NOBODY, ROOT, Causeway, compile_program  # noqa: E402
 
 
+def pytest_collection_modifyitems(items):
+    """By then the linters, which may run beside the tests, have ended."""
+    items.sort(key=lambda item: bool(item.get_closest_marker("needs_idle_cores")))
+
+
 @pytest.fixture(scope="session")
 def workshop():
     """A folder that every user can reach, unlike pytest's own."""

@@ -111,6 +111,7 @@ def test_a_woken_thread_pays_once(causeway, program, means):
     predicts(causeway, command, ["--only", "^second$"], {"second": 32}, 9)
 
 
+@pytest.mark.needs_idle_cores
 @pytest.mark.parametrize(
     ("shape", "truths"),
     [
@@ -123,6 +124,7 @@ def test_work_that_overlaps_gains_only_what_it_holds_up(causeway, shapes, shape,
     predicts(causeway, [shapes, shape, 2], ["--only", "|".join(truths)], truths, 10)
 
 
+@pytest.mark.needs_idle_cores
 def test_an_openmp_region_as_the_point(causeway, shapes):
     truths = {"parallel_part": 31, "light_part": 0}
     flags = ["--only", "|".join(truths), "--progress", "parallel @ run_openmp$"]
@@ -131,6 +133,7 @@ def test_an_openmp_region_as_the_point(causeway, shapes):
     assert any(curve["progress"].startswith("parallel @ run_openmp:") for curve in report["causal"])
 
 
+@pytest.mark.needs_idle_cores
 def test_the_ranks_of_a_job_on_one_host(causeway, open_mpi, shapes):  # noqa: F811
     command = [*open_mpi.mpirun(2), open_mpi.build("causal/ranks.c"), 2]
     predicts(causeway, command, ["--only", "_rank$"], {"long_rank": 30, "short_rank": 0}, 10)

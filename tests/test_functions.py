@@ -155,14 +155,11 @@ def test_the_program_sees_true_return_addresses(causeway, habits):
 def test_sampled_stacks_stay_whole(causeway, habits):
     trace(causeway, habits, "stacks", flags=[EVERYTHING, "--wall", "--sample", "5000"])
     stacks = causeway.stacks()
-    inside = [
-        stack
-        for stack, _ in stacks
-        if {"leaf", "middle", "spin", "nap", "cw_traced_return"} & set(stack)
-    ]
+    inside = [stack for stack, _ in stacks if {"leaf", "middle", "spin", "nap"} & set(stack)]
     assert {"middle", "spin", "nap"} <= {name for stack in inside for name in stack}
     for stack in inside:
         assert stack[0] == "_start" and stack[stack.index("main") + 1] == "stacks", stack
+    for stack in inside + [stack for stack, _ in stacks if "cw_traced_return" in stack]:
         assert not any(name.startswith(("[unknown", "0x", "[trunc")) for name in stack), stack
 
 

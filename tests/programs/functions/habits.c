@@ -222,7 +222,8 @@ static void interrupt(int jumps_out)
 		middle(1);
 	signal(SIGALRM, SIG_IGN);
 	sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL);
-	printf("%ld\n", nr_signals + spin(10));
+	spin(10);
+	printf("%ld\n", nr_signals);
 }
 
 static void signals(void)

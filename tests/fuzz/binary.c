@@ -59,7 +59,8 @@ static void ask_for_plan(struct cw_recorder *recorder, const char *path)
 
 void fuzz_binary(struct cw_cursor in)
 {
-	static struct cw_run_options options = { .settings.max_counters = 1 << 16,
+	static char *const command[] = { "program", NULL };
+	static struct cw_run_options options = { command, .settings.max_counters = 1 << 16,
 		                                 .functions = { .traces = true,
 		                                                .min_instructions = 1 } };
 	uint64_t choice = cw_hash_bytes(in.at, cw_cursor_left(&in));
@@ -70,7 +71,6 @@ void fuzz_binary(struct cw_cursor in)
 	    (cw_decoder_load(&error) ||
 	     !(options.function_selection = cw_function_selection_new(&options.functions, &error))))
 		abort();
-	options.command = (char *[]){ "program", NULL };
 	options.settings.plan_kind = 1 + choice % (CW_NR_PLAN_KINDS - 1);
 	options.settings.coverage = choice >> 8 & 3 ? CW_COUNTING_BLOCKS : CW_COUNTING_FUNCTIONS;
 	cw_program_obstacle(path);

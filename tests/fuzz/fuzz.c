@@ -18,9 +18,15 @@ static const struct target {
 	const char *name;
 	fuzz_target *run;
 } targets[] = {
-	{ "import", fuzz_import },     { "recording", fuzz_recording }, { "arena", fuzz_arena },
-	{ "binary", fuzz_binary },     { "unwind", fuzz_unwind },       { "python", fuzz_python },
-	{ "settings", fuzz_settings }, { "text", fuzz_text },
+	{ "import", fuzz_import },
+	{ "recording", fuzz_recording },
+	{ "arena", fuzz_arena },
+	{ "binary", fuzz_binary },
+	{ "unwind", fuzz_unwind },
+	{ "python", fuzz_python },
+	{ "settings", fuzz_settings },
+	{ "text", fuzz_text },
+	{ "experiments", fuzz_experiments },
 };
 
 static const struct target *target;
@@ -103,7 +109,7 @@ void fuzz_command(const char *path, struct cw_cursor bytes)
 	for (; command[count]; count++)
 		words[count] = command[count];
 	words[count++] = path;
-	if (!strcmp(*command, "query"))
+	if (!strcmp(words[0], "query"))
 		words[count] =
 			"SELECT * FROM samples, frames, counters, points, tracks, processes, "
 			"devices, covered_lines, experiments, causal, run LIMIT 1";

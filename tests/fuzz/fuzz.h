@@ -8,8 +8,8 @@
 /* Each may take the input apart with fuzz_byte() and fuzz_take(). */
 typedef void fuzz_target(struct cw_cursor in);
 
-fuzz_target fuzz_import, fuzz_recording, fuzz_arena, fuzz_binary, fuzz_unwind, fuzz_python,
-	fuzz_settings, fuzz_text;
+fuzz_target fuzz_import, fuzz_recording, fuzz_arena, fuzz_experiments, fuzz_binary, fuzz_unwind,
+	fuzz_python, fuzz_settings, fuzz_text;
 
 /* Damages the entries inside a recording's chunks, and mends the checksums. */
 size_t fuzz_mutate_recording(uint8_t *data, size_t size, size_t capacity, unsigned seed);

@@ -5,17 +5,22 @@
 #include <unistd.h>
 
 #include "binary/symbols.h"
+#include "format/segments.h"
+#include "recorder/causal.h"
+#include "recorder/flight.h"
 #include "recorder/server.h"
 #include "recorder/verdict.h"
 
 /* No process can have it, so nothing is read from /proc. */
 #define PID 5000000
-#define ARENA_BYTES (CW_ARENA_FIRST_SEGMENT_PAGES * (size_t)CW_PAGE_BYTES)
+/* Few, so that they are quick to clear. */
+#define ARENA_PAGES (4 * CW_ARENA_FIRST_SEGMENT_PAGES)
 
 /* Their threads never end, so every input gets the same ones. */
 static struct cw_session session;
 static struct cw_server *server;
 static struct cw_symbolizer *symbolizer;
+static uint32_t last_segment;
 
 void fuzz_add_record(cw_buf *records, uint32_t kind, uint64_t ticks, struct cw_cursor fields,
                      size_t size)
@@ -65,17 +70,34 @@ void fuzz_define(struct cw_recorder *recorder, uint32_t kind, const void *record
 
 static void create_session(const struct cw_run_options *options)
 {
+	static struct cw_run_options plain;
 	struct cw_error error;
 
-	if (cw_session_create(&session, options, &error))
+	plain = *options;
+	plain.causal = NULL;
+	if (cw_session_create(&session, &plain, &error))
 		abort();
-	/* One segment, which is quick to clear. */
-	session.arena.nr_pages = CW_ARENA_FIRST_SEGMENT_PAGES;
+	session.arena.nr_pages = ARENA_PAGES;
+	for (uint32_t page = CW_ARENA_CONTROL_PAGES; page < ARENA_PAGES; page++)
+		cw_arena_pages(&session.arena, page, 1);
+	session.folder_fd = AT_FDCWD;
+	session.file_name = FUZZ_RECORDING;
 	session.launcher_fd = -1;
 	session.program = session.recording = "program";
 	session.pid = PID;
 	server = cw_server_new(&session);
 	symbolizer = cw_symbolizer_new(NULL);
+}
+
+/* Those of the last input. */
+static void remove_segments(void)
+{
+	for (; last_segment; last_segment--) {
+		char *name = cw_segment_file(FUZZ_RECORDING, last_segment);
+
+		unlink(name);
+		free(name);
+	}
 }
 
 struct cw_recorder *fuzz_recorder_begin(const struct cw_run_options *options)
@@ -96,10 +118,15 @@ struct cw_recorder *fuzz_recorder_begin(const struct cw_run_options *options)
 	for (uint64_t ns = 0; ns <= CW_NS_PER_S; ns += CW_NS_PER_S / 2)
 		cw_vec_push(&recorder->session.timebase.pairs, (struct cw_time_pair){ ns, ns });
 	fuzz_file(FUZZ_RECORDING, cw_cursor_of(&header, sizeof(header)));
-	cw_writer_init(&recorder->writer, open(FUZZ_RECORDING, O_WRONLY | O_APPEND),
-	               options->max_bytes);
+	recorder->session.output_fd = open(FUZZ_RECORDING, O_WRONLY | O_APPEND);
+	cw_writer_init(&recorder->writer, recorder->session.output_fd, options->max_bytes);
+	if (options->causal)
+		recorder->session.causal =
+			cw_causal_new(&recorder->session, &(struct cw_error){ 0 });
 	cw_process_add(recorder, PID, 0);
 	cw_write_preamble(recorder);
+	remove_segments();
+	cw_flight_start(recorder);
 	fuzz_define(recorder, CW_RECORD_IMAGE, &(struct cw_record_image){ .pid = PID },
 	            sizeof(struct cw_record_image), "program");
 	fuzz_define(recorder, CW_RECORD_MODULE, &(struct cw_record_module){ .id = 1 },
@@ -111,11 +138,19 @@ struct cw_recorder *fuzz_recorder_begin(const struct cw_run_options *options)
 /* A recorder frees nothing, as it ends with its process. This is what would add up here. */
 static void free_the_bulk(struct cw_recorder *recorder)
 {
+	struct cw_flight *flight = recorder->writer.flight;
+
 	cw_vec_each(entry, &recorder->catalog.modules) {
 		if ((*entry)->symbols)
 			cw_symbols_close((*entry)->symbols);
 		else if (!(*entry)->was_opened && (*entry)->fd >= 0)
 			close((*entry)->fd);
+	}
+	if (flight) {
+		last_segment = flight->number;
+		close(flight->events.fd);
+		cw_writer_free(&flight->definitions);
+		cw_writer_free(&flight->events);
 	}
 	close(recorder->writer.fd);
 	cw_writer_free(&recorder->writer);
@@ -133,10 +168,13 @@ void fuzz_recorder_end(struct cw_recorder *recorder)
 			cw_process_mark_gone(recorder, *process);
 		cw_drain(recorder);
 	}
-	cw_write_verdict(recorder, CW_NS_PER_S);
+	if (recorder->session.causal)
+		cw_causal_finish(recorder, cw_recorder_now(recorder));
+	cw_write_verdict(recorder, cw_recorder_now(recorder));
 	free_the_bulk(recorder);
-	ASAN_UNPOISON_MEMORY_REGION(session.arena.control, ARENA_BYTES);
+	for (uint32_t page = CW_ARENA_CONTROL_PAGES; page < ARENA_PAGES; page++)
+		ASAN_UNPOISON_MEMORY_REGION(cw_arena_pages(&session.arena, page, 1), CW_PAGE_BYTES);
 	if (fallocate(session.arena_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
-	              (off_t)ARENA_BYTES))
+	              (off_t)ARENA_PAGES * CW_PAGE_BYTES))
 		abort();
 }

@@ -28,6 +28,7 @@ TARGETS = {
     "recording": Target(300, 1 << 16),
     "import": Target(400, 1 << 14),
     "arena": Target(200, 1 << 11),
+    "experiments": Target(100, 1 << 10),
     "binary": Target(50, 1 << 16),
     "unwind": Target(1500, 1 << 11),
     "python": Target(3000, 1 << 10),

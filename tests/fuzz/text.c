@@ -9,6 +9,7 @@
 #include "binary/demangle.h"
 #include "binary/perf_map.h"
 #include "cli/commands.h"
+#include "cli/events_option.h"
 #include "export/live_stacks.h"
 #include "export/rows.h"
 #include "format/job.h"
@@ -53,6 +54,8 @@ void fuzz_settings(struct cw_cursor in)
 	for (const struct cw_setting *setting = cw_setting_table; lines.count && setting->name;
 	     setting++)
 		cw_setting_apply(setting, lines.items[0], "", &settings, &error);
+	if (lines.count)
+		cw_choose_events(lines.items[0], &settings.run.settings, &error);
 	/* --config would open whatever file it names. */
 	if (!memmem(in.at, cw_cursor_left(&in), "--c", 3)) {
 		struct cw_arguments arguments = { "fuzz", 1u << cw_cursor_left(&in) % 12,

@@ -21,13 +21,17 @@ foreach(library ${libraries})
   endif()
 endforeach()
 
-# The environment's own bin, include and share lead to the tree.
+# The environment's own bin, include, lib and share lead to the tree.
 file(GLOB commands RELATIVE "${tree}/bin" "${tree}/bin/*")
 foreach(command ${commands})
   file(INSTALL "${launcher}" DESTINATION "${scripts}" TYPE PROGRAM RENAME "${command}")
 endforeach()
-file(INSTALL "${tree}/include/causeway" "${tree}/include/causeway.h" DESTINATION "${data}/include")
+# ROCTx stays in the tree: a wheel may land beside ROCm, whose own it must not hide.
+file(INSTALL "${tree}/include" DESTINATION "${data}" PATTERN roctracer EXCLUDE
+     PATTERN rocprofiler-sdk-roctx EXCLUDE)
+file(GLOB user_libraries "${tree}/lib/lib*-user.so*")
+file(INSTALL ${user_libraries} DESTINATION "${data}/lib" TYPE PROGRAM)
 file(INSTALL "${tree}/share/man" "${tree}/share/bash-completion" "${tree}/share/zsh"
      DESTINATION "${data}/share")
 file(INSTALL "${tree}/share/pkgconfig/causeway.pc" DESTINATION "${data}/share/pkgconfig")
-file(INSTALL "${tree}/share/cmake/causeway" DESTINATION "${data}/share/cmake")
+file(INSTALL "${tree}/share/cmake" DESTINATION "${data}/share")

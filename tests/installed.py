@@ -17,6 +17,14 @@ add_executable(regions regions.c)
 target_link_libraries(regions PRIVATE causeway::headers pthread)
 add_custom_target(profile ALL causeway::causeway run -o out.cway $<TARGET_FILE:regions> flood 3)
 add_dependencies(profile regions)
+
+find_package(rocprofiler-systems REQUIRED)
+find_package(omnitrace REQUIRED)
+add_executable(newer user_api.c)
+target_link_libraries(newer PRIVATE rocprofiler-systems::rocprofiler-systems-user-library pthread)
+add_executable(older user_api.c)
+target_compile_definitions(older PRIVATE OMNITRACE)
+target_link_libraries(older PRIVATE omnitrace::omnitrace-user-library pthread)
 """
 
 
@@ -31,7 +39,7 @@ def output_of(*command, timeout=TIMEOUT_S, **options):
 
 def with_sources(parent):
     folder = Path(tempfile.mkdtemp(dir=parent))
-    for name in ("regions.c", "common.h", "main_job.py"):
+    for name in ("regions.c", "user_api.c", "common.h", "main_job.py"):
         shutil.copy(PROGRAMS / name, folder)
     return folder
 
@@ -53,3 +61,6 @@ def check_cmake_package(prefix, scratch):
     output_of("cmake", "-S", folder, "-B", folder, f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", folder)
     assert "flood" in output_of(prefix / "bin" / "causeway", "report", folder / "out.cway")
+    for name in ("newer", "older"):
+        output_of(prefix / "bin" / "causeway", "run", "-o", f"{name}.cway", f"./{name}", cwd=folder)
+        assert "inner" in output_of(prefix / "bin" / "causeway", "report", folder / f"{name}.cway")

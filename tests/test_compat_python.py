@@ -196,3 +196,8 @@ def test_ranks(tools):
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2]
     tools(*mpirun, sys.executable, script, USE_PID="on")
     assert tools.rows("wall_clock-1") == [("|1|0>>> leaf", 1)]
+
+
+def test_a_config_that_comes_too_late_is_noted(tools):
+    command = (sys.executable, "-m", "rocprofsys", "-c", "late.cfg", "--", "-c", "pass")
+    assert "--config comes too late" in tools("rocprof-sys-run", "--", *command).stderr

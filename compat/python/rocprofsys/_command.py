@@ -14,6 +14,8 @@ import sys
 import types
 from typing import NoReturn
 
+from causeway import _native
+
 from ._session import Spelling, initialize, variable
 from .profiler import Config, FakeProfiler, Profiler
 
@@ -92,7 +94,10 @@ def configure(options: argparse.Namespace) -> None:
                 setattr(Config, name, getattr(options, name))
         except ValueError as error:
             fail(str(error))
-    if options.config:
+    if options.config and _native.attach():
+        way = "the command that started this script is recording, so give the file to that"
+        print(f"causeway: --config comes too late: {way}", file=sys.stderr)
+    elif options.config:
         files = [os.environ.get(variable("CONFIG_FILE")), options.config]
         os.environ[variable("CONFIG_FILE")] = ":".join(filter(None, files))
 

@@ -1,6 +1,7 @@
 """rocprof-sys-instrument and rocprof-sys-causal."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -23,6 +24,8 @@ def functions(tools):
         ("-R branch leaf -E leaf", {"branch": 1}),
         ("-I branch leaf -E leaf", {"branch": 1}),
         ("--caller-include ^leaf$", {"branch": 1}),
+        ("--caller-include ^leaf$ -ME user_api\\.c", {}),
+        ("-MR user_api\\.c -E .", {}),
         ("-i 1 -E ^main$", {"work": 1, "branch": 1, "leaf": 2}),
         ("-MR user_api\\.c -E ^main$", {"work": 1, "branch": 1, "leaf": 2}),
         ("-i 1 -ME user_api\\.c", {}),
@@ -44,6 +47,27 @@ def test_labels(tools, program):
     assert tools.totals() == {"app": 1, "n::f(int)": 1}
 
 
+@pytest.mark.parametrize(
+    "flags", ["-I pick -E ^n::", "-I pick -E n::pick$", "-MI cpp -E ^n:: ^main"]
+)
+def test_an_exclusion_wins_in_every_form_of_a_name(tools, program, flags):
+    source = tools.folder / "app.cpp"
+    source.write_text(
+        "int pick(int x) { return x; }\nnamespace n { int pick(int x) { return x; } }\n"
+        "int main() { return n::pick(pick(0)); }"
+    )
+    tools(INSTRUMENT, *flags.split(), "--", program(source, "-O0", compiler="c++"))
+    assert tools.totals() == {"app": 1, "pick": 1}
+
+
+@pytest.mark.parametrize(
+    "flags, note",
+    [("-I ^leaf$ -ME user_api\\.c", "leaf is traced"), ("-M sampling -R leaf", "none is patched")],
+)
+def test_a_choice_that_has_no_effect_is_noted(tools, user_api, flags, note):
+    assert note in tools(INSTRUMENT, *flags.split(), "--", user_api).stderr
+
+
 def test_switches_gate_calls_but_not_regions(tools, user_api):
     tools("omnitrace", "-R", "^branch$", "--", user_api, "switch")
     assert tools.totals() == {"user_api": 1, "branch": 2, "worker": 2}
@@ -62,6 +86,34 @@ def test_a_script_stands_in_for_a_rewritten_binary(tools, user_api):
     assert "causeway ctl" in tools.refuses(INSTRUMENT, "-p", 1)
 
 
+def test_a_stand_in_has_its_config_baked_in(tools, user_api):
+    baked = tools.folder / "baked.cfg"
+    baked.write_text("ROCPROFSYS_OUTPUT_PREFIX = %env{PLACE}%-\n$env:PLACE = there")
+    tools(INSTRUMENT, "-o", "-C", baked.name, "-R", "leaf", "--", user_api, OUTPUT_PREFIX="x")
+    baked.unlink()
+    (tools.folder / "late.cfg").write_text("ROCPROFSYS_TIMEMORY_COMPONENTS = trip_count")
+    tools("rocprof-sys-run", "-c", "late.cfg", "--", "./user_api.inst")
+    assert tools.totals("there-trip_count")["leaf"] == 2
+
+
+def test_a_stand_in_in_other_places(tools, user_api):
+    app = shutil.copy(user_api, tools.folder / "app")
+    tools.bare(INSTRUMENT, "-o", "-R", "leaf", "--", app, TIME_OUTPUT="off")
+    lists = tools.folder / "rocprofsys-app.inst-output" / "instrumentation"
+    assert "leaf" in (lists / "instrumented.txt").read_text()
+    assert "env is taken for its launcher" in tools("rocprof-sys-run", "env", "./app.inst").stderr
+    tools(CAUSAL, "-F", "spin", "--", "./app.inst", "progress")
+    assert experiments(tools)
+    (tools.folder / "app.inst").rename(app)
+    assert "original to stay" in tools.refuses("rocprof-sys-run", "--", app)
+
+
+def test_a_library_is_only_listed(tools):
+    library = BUILD / "lib" / "libomnitrace-user.so"
+    printed = tools(INSTRUMENT, "--print-available", "functions", "--", library).stdout
+    assert "omnitrace_user_push_region" in printed and tools.names() == {"instrumentation"}
+
+
 def test_simulating(tools, user_api):
     flags = ("--simulate", "-R", "^leaf$", "--print-instrumented", "pair")
     printed = tools(INSTRUMENT, *flags, "--", user_api).stdout
@@ -75,8 +127,10 @@ def test_simulating(tools, user_api):
 def test_coverage(tools, user_api, kind):
     flags = ("-M", "coverage", "--coverage", kind, "-R", "^(main|leaf|branch|never_called)$")
     said = tools(INSTRUMENT, *flags, "--", user_api).stderr
-    assert "function coverage ::  66.67%" in said
-    assert tools.names() == {"coverage.txt", "coverage.json", "metadata.json", "user_api.cway"}
+    assert "[0] function coverage ::  66.67%" in said
+    files = {"coverage.txt", "coverage.json", "metadata.json", "user_api.cway", "instrumentation"}
+    assert tools.names() == files
+    assert "never_called" in (tools.out / "instrumentation" / "coverage.txt").read_text()
     count, _, source = (tools.out / "coverage.txt").read_text().split(maxsplit=2)
     assert count == ("2" if kind == "function" else "200") and "leaf" in source
     if not (BUILD / "python").exists():
@@ -87,11 +141,11 @@ def test_coverage(tools, user_api, kind):
         assert isinstance(summary, libpyomnitrace.summary)
         assert summary.get_uncovered_functions() == {"never_called"}
         assert summary == coverage.get_summary(details)
-        coverage.save(summary, coverage.concat(details, details), "twice")
+        coverage.save(summary, coverage.concat(details, details), "new/twice")
         assert coverage.load("missing.json") == (None, None)
         """
     tools(sys.executable, "-c", script)
-    twice = json.loads((tools.folder / "twice.json").read_text())["omnitrace"]["coverage"]
+    twice = json.loads((tools.folder / "new/twice.json").read_text())["omnitrace"]["coverage"]
     assert (twice["details"][0]["count"], twice["details"][0]["module"]) == (
         2 * int(count),
         "user_api.c",

@@ -28,13 +28,13 @@ struct listing {
 static const struct list {
 	const char *name;
 	unsigned fates;
-	bool has_file;
+	bool is_for_coverage;
 } lists[] = {
-	{ "available", UINT32_MAX, true },
-	{ "instrumented", FATE(TRACED) | FATE(COUNTED), true },
-	{ "coverage", FATE(TRACED) | FATE(COUNTED), false },
-	{ "excluded", FATE(LEFT_OUT) | FATE(UNPATCHABLE), true },
-	{ "overlapping", FATE(UNPATCHABLE), true },
+	{ "available", UINT32_MAX },
+	{ "instrumented", FATE(TRACED) | FATE(COUNTED) },
+	{ "coverage", FATE(TRACED) | FATE(COUNTED), true },
+	{ "excluded", FATE(LEFT_OUT) | FATE(UNPATCHABLE) },
+	{ "overlapping", FATE(UNPATCHABLE) },
 };
 
 static bool add_row(struct cw_function_planner *planner, const struct cw_planned_function *planned,
@@ -183,7 +183,7 @@ int cw_list_functions(const struct cw_command_line *line, const char *program,
 
 		if (cw_flag_values(line, flag))
 			print_list(&listing, list, cw_flag_text(line, flag, ""));
-		if (list->has_file)
+		if (!list->is_for_coverage || CW_IS_ON(USE_CODE_COVERAGE))
 			write_files(line, &listing, list, &files);
 		free(flag);
 	}

@@ -1,5 +1,6 @@
 /* -instrument: tracing or counting native functions, patched at launch. */
 #include <limits.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "binary/program.h"
@@ -7,6 +8,8 @@
 #include "commands/function_choice.h"
 #include "commands/launch.h"
 #include "commands/stand_in.h"
+#include "format/job.h"
+#include "user/switches.h"
 
 #define LIST_STYLES "functions|modules|functions+|pair|pair+"
 #define WITHOUT(names, values, nearest_way)                  \
@@ -131,13 +134,56 @@ static int set_variables(const struct cw_command_line *line, struct cw_error *er
 	return 0;
 }
 
-static bool wants_lists(const struct cw_command_line *line)
+/* Also collects what the config files export. */
+static int prepare(struct cw_compat_launch *launch, cw_text_vec *exported, struct cw_error *error)
 {
-	bool is_wanted = cw_flag_is_on(line, "--simulate");
+	const struct cw_command_line *line = launch->line;
+	static char *script;
+	cw_text_vec before = { 0 };
 
-	cw_vec_each(given, &line->given)
-		is_wanted |= !given->flag->is_unmatched && strstr(given->flag->names, "--print-");
-	return is_wanted;
+	/* The outputs are named after the rewritten binary. */
+	if (cw_flag_values(line, CW_STAND_IN_FLAG))
+		launch->program = cw_text_basename(cw_flag_text(line, CW_STAND_IN_FLAG, ""));
+	else if (*line->command && cw_flag_values(line, "--output"))
+		launch->program = cw_text_basename(script = cw_stand_in_path(line));
+	for (char **entry = environ; *entry; entry++)
+		cw_vec_push(&before, *entry);
+
+	int result = cw_launch_prepare(launch, error);
+
+	/* setenv() changes an entry in its place, or adds one at the end. */
+	for (size_t i = 0; environ[i]; i++)
+		if (i >= before.count || environ[i] != before.items[i])
+			cw_vec_push(exported, environ[i]);
+	cw_vec_free(&before);
+	return result;
+}
+
+static bool is_library(const char *path)
+{
+	const char *name = cw_text_basename(path);
+
+	return cw_text_ends_with(name, ".so") || strstr(name, ".so.");
+}
+
+static int check_program(const struct cw_command_line *line, const char *path,
+                         struct cw_error *error)
+{
+	/* One that took its program's place would run itself without end. */
+	if (cw_is_stand_in(path))
+		return cw_fail(
+			error,
+			"%s is a script from `%s -o`, not a program. Such a script needs the "
+			"original to stay where it was",
+			path, line->name);
+	if (is_library(path) && cw_flag_values(line, "--output") &&
+	    !cw_flag_is_on(line, "--simulate"))
+		return cw_fail(
+			error,
+			"rewriting a library has no counterpart: patch it at launch, with `%s "
+			"--module-restrict %s -- PROGRAM`",
+			line->name, cw_text_basename(path));
+	return 0;
 }
 
 static void add_patterns(const struct cw_function_options *options, cw_text_vec *words)
@@ -158,6 +204,15 @@ static void tell_once(const struct cw_command_line *line, const char *what, cons
 {
 	if (!cw_flag_values(line, CW_STAND_IN_FLAG))
 		cw_compat_tell(what, nearest_way);
+}
+
+static bool chooses_functions(const struct cw_command_line *line)
+{
+	cw_vec_each(given, &line->given)
+		if (!given->flag->is_unmatched && given->flag->values &&
+		    (strstr(given->flag->values, "REGEX") || strstr(given->flag->names, "--min-")))
+			return true;
+	return false;
 }
 
 static void choose_patching(struct cw_compat_launch *launch, struct cw_function_options *options)
@@ -192,6 +247,10 @@ static void choose_patching(struct cw_compat_launch *launch, struct cw_function_
 		cw_add_option(&launch->options, "--functions-min-bytes=%ju",
 		              (uintmax_t)options->min_bytes);
 		add_patterns(options, &launch->options);
+	} else if (chooses_functions(line)) {
+		tell_once(line, "choosing functions in this mode",
+		          "none is patched; -M trace does that, and samples too if USE_SAMPLING is "
+		          "on");
 	}
 }
 
@@ -212,7 +271,7 @@ int cw_compat_instrument(const char *name, char **words, struct cw_error *error)
 	static struct cw_command_line line;
 	static struct cw_compat_launch launch = { &line };
 	static struct cw_function_options options = { .traces = true };
-	static cw_text_vec command;
+	static cw_text_vec command, exported;
 	char path[PATH_MAX];
 
 	line = (struct cw_command_line){
@@ -229,9 +288,7 @@ int cw_compat_instrument(const char *name, char **words, struct cw_error *error)
 		cw_vec_push(&command, NULL);
 		line.command = command.items;
 	}
-	if (cw_flag_values(&line, CW_STAND_IN_FLAG))
-		launch.program = cw_text_basename(cw_flag_text(&line, CW_STAND_IN_FLAG, ""));
-	if (cw_launch_prepare(&launch, error))
+	if (prepare(&launch, &exported, error))
 		return -EINVAL;
 
 	char *program = cw_program_find(*line.command);
@@ -242,14 +299,29 @@ int cw_compat_instrument(const char *name, char **words, struct cw_error *error)
 	if (!is_found)
 		return runs ? cw_launch_exec(line.command)
 		            : cw_fail_errno(error, "cannot find %s", *line.command);
+	if (check_program(&line, path, error))
+		return -EINVAL;
+	/* Under -causal, whose experiments take the program as it is. */
+	if (runs && getenv(CW_LATENCY_VARIABLE))
+		return cw_launch_exec(line.command);
 	if (cw_choose_functions(&line, path, &options, error))
 		return -EINVAL;
+	if (runs && is_library(path)) {
+		cw_say("%s is a library and cannot run, so --simulate is assumed", *line.command);
+		runs = false;
+	}
 	choose_patching(&launch, &options);
 	choose_labels(&launch);
-	if (wants_lists(&line) && cw_list_functions(&line, path, &options, error))
+	if (cw_flag_values(&line, "--output") && !cw_flag_is_on(&line, "--simulate") &&
+	    cw_stand_in_write(&line, path, &exported, error))
+		return -EINVAL;
+	/* A stand-in's lists were written with it, and a job needs them once. */
+	if (!cw_flag_values(&line, CW_STAND_IN_FLAG) &&
+	    (!runs || (CW_IS_ON(ENABLED) && cw_job_find().rank <= 0)) &&
+	    cw_list_functions(&line, path, &options, error))
 		return -EINVAL;
 	if (runs)
 		return cw_launch_run(&launch, error);
 	cw_flags_tell_unmatched(&line);
-	return cw_flag_is_on(&line, "--simulate") ? 0 : cw_stand_in_write(&line, path, error);
+	return 0;
 }

@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "commands/launch.h"
 #include "commands/stand_in.h"
+#include "format/job.h"
 
 #define TIMER_VALUES "[HZ] [DELAY] [THREADS...]"
 
@@ -196,8 +197,14 @@ static int run(const char *name, char **words, const char *summary, struct cw_er
 		return -EINVAL;
 	if (cw_flag_values(&line, "--launcher"))
 		return run_in_launcher(&line, error);
-	/* It makes its own recording, with our settings. */
-	if (cw_has_stand_in(line.command)) {
+	/* A stand-in makes its own recording, with our settings, even behind a launcher. */
+	for (char **word = line.command; *word; word++) {
+		if (!cw_is_stand_in(*word))
+			continue;
+		if (word != line.command && cw_job_find().rank <= 0)
+			cw_say("%s records itself, so %s is taken for its launcher and not "
+			       "recorded",
+			       *word, *line.command);
 		cw_launch_export_flags();
 		return cw_launch_exec(line.command);
 	}

@@ -25,10 +25,34 @@ static void write_word(FILE *out, const char *word)
 static bool is_for_each_run(const struct cw_flag *flag)
 {
 	return !flag->is_unmatched && !strstr(flag->names, "--output") &&
-	       !strstr(flag->names, "--print-") && !strstr(flag->names, "--command");
+	       !strstr(flag->names, "--print-") && !strstr(flag->names, "--command") &&
+	       !strstr(flag->names, "--config");
 }
 
-static void write_script(const struct cw_command_line *line, const char *program, FILE *out)
+/* As in a rewritten binary, the config files' values become defaults and the files may go. */
+static void write_config(const cw_text_vec *exported, FILE *out)
+{
+	for (size_t i = 0; i < CW_NR_COMPAT_SETTINGS; i++) {
+		const struct cw_compat_setting *setting = &cw_compat_settings[i];
+
+		if (!setting->in_file)
+			continue;
+
+		char *entry =
+			cw_format("%s%s=%s", cw_spelling->prefix, setting->name, setting->in_file);
+
+		write_word(out, "--env");
+		write_word(out, entry);
+		free(entry);
+	}
+	cw_vec_each(entry, exported) {
+		write_word(out, "--env");
+		write_word(out, *entry);
+	}
+}
+
+static void write_script(const struct cw_command_line *line, const char *program,
+                         const cw_text_vec *exported, FILE *out)
 {
 	char *prefix = cw_install_prefix(), *self = cw_format("%s/bin/%s", prefix, line->name);
 
@@ -42,6 +66,8 @@ static void write_script(const struct cw_command_line *line, const char *program
 		for (size_t i = 0; i < given->nr_own_values; i++)
 			write_word(out, given->values.items[i]);
 	}
+	if (cw_flag_values(line, "--config"))
+		write_config(exported, out);
 	write_word(out, "--");
 	write_word(out, program);
 	fputs(" \"$@\"\n", out);
@@ -50,7 +76,7 @@ static void write_script(const struct cw_command_line *line, const char *program
 }
 
 static int write_file(const struct cw_command_line *line, const char *program, const char *path,
-                      struct cw_error *error)
+                      const cw_text_vec *exported, struct cw_error *error)
 {
 	struct cw_output_file file;
 	struct stat from, to;
@@ -64,47 +90,40 @@ static int write_file(const struct cw_command_line *line, const char *program, c
 		               path);
 	if (cw_make_folders_for(path, error) || cw_output_file_open(&file, path, error))
 		return -EINVAL;
-	write_script(line, program, file.stream);
+	write_script(line, program, exported, file.stream);
 	if (file.draft)
 		fchmod(fileno(file.stream), 0777 & ~mask);
 	if (cw_output_file_close(&file, 0, error))
 		return -EINVAL;
 	cw_say("binary rewriting (-o) has no counterpart: %s is a script that patches %s at "
-	       "launch, as "
-	       "`%s -- PROGRAM` does",
+	       "launch, as `%s -- PROGRAM` does",
 	       path, program, line->name);
 	return 0;
 }
 
-int cw_stand_in_write(const struct cw_command_line *line, const char *program,
-                      struct cw_error *error)
+char *cw_stand_in_path(const struct cw_command_line *line)
 {
-	const char *name = cw_text_basename(program);
+	const char *given = cw_flag_text(line, "--output", NULL);
 
-	if (cw_text_ends_with(name, ".so") || strstr(name, ".so."))
-		return cw_fail(
-			error,
-			"rewriting a library has no counterpart: patch it at launch, with `%s "
-			"--module-restrict %s -- PROGRAM`",
-			line->name, name);
+	return given ? cw_strdup(given) : cw_format("%s.inst", cw_text_basename(*line->command));
+}
 
-	char *usual = cw_format("%s.inst", cw_text_basename(*line->command));
-	int result = write_file(line, program, cw_flag_text(line, "--output", usual), error);
+int cw_stand_in_write(const struct cw_command_line *line, const char *program,
+                      const cw_text_vec *exported, struct cw_error *error)
+{
+	char *path = cw_stand_in_path(line);
+	int result = write_file(line, program, path, exported, error);
 
-	free(usual);
+	free(path);
 	return result;
 }
 
-bool cw_has_stand_in(char *const *command)
+bool cw_is_stand_in(const char *program)
 {
-	for (; *command; command++) {
-		char *path = cw_program_find(*command), start[sizeof(HEAD)] = "";
+	char *path = cw_program_find(program), start[sizeof(HEAD)] = "";
 
-		if (path)
-			cw_file_read_text(start, sizeof(start), "%s", path);
-		free(path);
-		if (!strcmp(start, HEAD))
-			return true;
-	}
-	return false;
+	if (path)
+		cw_file_read_text(start, sizeof(start), "%s", path);
+	free(path);
+	return !strcmp(start, HEAD);
 }

@@ -6,7 +6,9 @@
 /* By which the script tells -instrument of its own name. */
 #define CW_STAND_IN_FLAG "--run-as"
 
+/* `exported` is what config files have put in the environment, as NAME=VALUE. */
 int cw_stand_in_write(const struct cw_command_line *line, const char *program,
-                      struct cw_error *error);
-/* Whether any word of the command is such a script. */
-bool cw_has_stand_in(char *const *command);
+                      const cw_text_vec *exported, struct cw_error *error);
+/* The script's path, as a new string. */
+char *cw_stand_in_path(const struct cw_command_line *line);
+bool cw_is_stand_in(const char *program);

@@ -165,11 +165,13 @@ void cw_write_coverage(struct cw_files *files, const struct cw_selection *select
 	struct sets covered = sets_of(&entries, 1), possible = sets_of(&entries, 0);
 
 	if (CW_NUMBER(VERBOSE) >= 0) {
-		cw_say("code coverage     :: %6.2f%%",
+		int rank = CW_MAX(cw_path_keys.rank, 0);
+
+		cw_say("[%d] code coverage     :: %6.2f%%", rank,
 		       100 * fraction(covered.nr_entries, possible.nr_entries));
-		cw_say("module coverage   :: %6.2f%%",
+		cw_say("[%d] module coverage   :: %6.2f%%", rank,
 		       100 * share_of(&covered, &possible, MODULES));
-		cw_say("function coverage :: %6.2f%%",
+		cw_say("[%d] function coverage :: %6.2f%%", rank,
 		       100 * share_of(&covered, &possible, FUNCTIONS));
 	}
 	if (CW_IS_ON(TEXT_OUTPUT) &&

@@ -158,6 +158,10 @@ int cw_compat_set(struct cw_compat_setting *setting, const char *text, enum cw_o
 
 	if (*text && !value)
 		return cw_fail(error, "%s: expected %s, not \"%.200s\"", where, expected, text);
+	if (value && origin == CW_FROM_FILE) {
+		free(setting->in_file);
+		setting->in_file = cw_strdup(value);
+	}
 	if (!value || origin < setting->origin) {
 		free(value);
 		return 0;

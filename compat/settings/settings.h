@@ -37,6 +37,7 @@ struct cw_compat_setting {
 
 	enum cw_origin origin;
 	char *given, *where; /* NULL until it is set. A switch's is "true" or "false". */
+	char *in_file;       /* what the config files gave, even if that was overridden */
 };
 
 extern struct cw_compat_setting cw_compat_settings[CW_NR_COMPAT_SETTINGS];

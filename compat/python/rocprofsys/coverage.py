@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterable
 
@@ -26,4 +27,7 @@ def save(
     details: Iterable[causeway.coverage.details],
     filename: str | os.PathLike[str] = "coverage.json",
 ) -> None:
+    """Makes the file's folder. If that fails, so does the writing, which says why."""
+    with contextlib.suppress(OSError):
+        os.makedirs(os.path.dirname(filename), exist_ok=True)
     causeway.coverage.save(summary, details, filename, root=Spelling.package)

@@ -8,7 +8,7 @@ import sqlite3
 
 import pytest
 from support import MS, ROOT, Report
-from traces import chrome, event, write
+from traces import chrome, event, kernel, write
 
 GPU = ROOT / "tests" / "recordings" / "gpu" / "h100-two-streams.cway"
 MANUAL = (ROOT / "docs" / "sql.md").read_text()
@@ -153,7 +153,7 @@ def test_refusals(causeway):
     assert "--schema" in causeway.refuses("query", trace)
     assert "no such column: x" in causeway.refuses("query", trace, "SELECT x FROM spans")
     assert "syntax" in causeway.refuses("query", trace, "SELEKT")
-    assert "whole numbers" in causeway.refuses("query", trace, "SELECT percentile(0.5, 50)")
+    assert "takes numbers" in causeway.refuses("query", trace, "SELECT percentile('x', 50)")
     assert "REGEXP" in causeway.refuses("query", trace, "SELECT 'a' REGEXP '('")
     assert "no table" in causeway.refuses("export", trace, "--table", "x;", "-o", "out.csv")
     assert "name a file" in causeway.refuses("export", trace, "--format", "sqlite", "-o", "-")
@@ -203,3 +203,16 @@ def test_a_large_query_keeps_within_its_memory(causeway, regions, sql):
     assert count == pytest.approx(1_000_000, rel=0.01)
     greedy = "SELECT length(group_concat(printf('%100s', name))) FROM spans"
     assert "--memory" in causeway.refuses("query", causeway.recording, greedy, "--memory", "16M")
+
+
+@pytest.mark.parametrize(
+    "values", [list(range(1, 1001)), [-2.5, 0.25, 7.5], [3, -1, 0.5, 9, 2.5, 0, 11.5, 4]]
+)
+def test_percentiles_of_any_numbers(causeway, values):
+    trace = write(causeway, "a.json", chrome([kernel("k", 0, 1)]))
+    permilles = [0, 125, 250, 375, 500, 625, 750, 875, 999, 1000]
+    columns = ", ".join(f"percentile(value, {each / 10})" for each in permilles)
+    sql = f"SELECT {columns} FROM json_each('{values}')"
+    (row,) = json.loads(causeway("query", trace, sql, "--json").stdout)
+    ranks = [max(-(-len(values) * each // 1000), 1) for each in permilles]
+    assert list(row.values()) == [sorted(values)[rank - 1] for rank in ranks]

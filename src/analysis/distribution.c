@@ -105,9 +105,9 @@ static uint64_t middle_of_bucket(size_t octave, size_t index)
 	              : index;
 }
 
-uint64_t cw_distribution_percentile(struct cw_distribution *distribution, unsigned percent)
+uint64_t cw_distribution_at_rank(struct cw_distribution *distribution, uint64_t rank)
 {
-	uint64_t rank = (distribution->count * percent + 99) / 100, seen = 0;
+	uint64_t seen = 0;
 
 	if (!rank)
 		return distribution->min;
@@ -122,6 +122,11 @@ uint64_t cw_distribution_percentile(struct cw_distribution *distribution, unsign
 					distribution->min,
 					CW_MIN(distribution->max, middle_of_bucket(octave, i)));
 	return distribution->max;
+}
+
+uint64_t cw_distribution_percentile(struct cw_distribution *distribution, unsigned percent)
+{
+	return cw_distribution_at_rank(distribution, (distribution->count * percent + 99) / 100);
 }
 
 uint64_t cw_distribution_mean(const struct cw_distribution *distribution)

@@ -22,6 +22,8 @@ void cw_distribution_merge(struct cw_distribution *into, const struct cw_distrib
 /* For another process. */
 void cw_distribution_encode(const struct cw_distribution *distribution, cw_buf *out);
 struct cw_distribution cw_distribution_decode(struct cw_cursor *in);
+/* The least value has rank 1, and the greatest has `count`. */
+uint64_t cw_distribution_at_rank(struct cw_distribution *distribution, uint64_t rank);
 /* The least value that at least `percent` of them do not exceed. */
 uint64_t cw_distribution_percentile(struct cw_distribution *distribution, unsigned percent);
 /* Both rounded. The deviation is the population's. */

@@ -211,6 +211,8 @@ void cw_thread_time_compute(struct cw_thread_time *time,
 		weigh_slices(&slices);
 	else
 		take_from_profile(&slices);
+	/* Samples and the scheduler's totals are estimates, which may overlap. */
+	time->busy_ns = CW_MIN(time->busy_ns, request->profile->selection->wall_ns);
 	cw_thread_slices_free(&slices);
 }
 

@@ -263,6 +263,19 @@ int main(void)\n{\n\tfor (int i = 0; i < 4321;)\n\t\ti = often(i);\n}\n"""
     assert (calls["often"], calls["unused"], calls["main"]) == ("4,321", "never", "1")
 
 
+def test_counted_calls_and_the_cost_of_tracing(page, causeway, program):
+    flags = ["--functions=^leaf$", "--functions-limit", "300"]
+    tracing = causeway.profile(program(ROOT / "bench" / "calls.c"), "4000", flags=flags)
+    page.open(write_page(causeway, causeway.recording))
+    shown_us = float(re.search(r"Added by tracing ([\d.]+) .s", page.text(".tiles"))[1])
+    assert 1000 * shown_us == pytest.approx(tracing["function_tracing"]["distortion_ns"], rel=0.01)
+    page.choose("Tables")
+    page.choose("Traced calls")
+    assert [(row["Function"], row["Calls"], row["Timed"]) for row in page.rows()] == [
+        ("leaf", "2,000", "300")
+    ]
+
+
 def test_a_differential_flame_graph(page, causeway):
     def run(name, **times):
         machine = Machine()
@@ -280,18 +293,19 @@ def test_a_differential_flame_graph(page, causeway):
     assert "A limit was exceeded" in page.inner_text("[role=alert]")
     assert "+55.6%" in page.text(".tiles")
 
-    def tint(share):
+    def tint(share, y=40):
         red, _, blue, _ = page.shown("canvas").evaluate(
-            """(canvas, share) => {
+            """(canvas, [share, y]) => {
                 const copy = new OffscreenCanvas(1, 1).getContext("2d");
-                copy.drawImage(canvas, -Math.round(canvas.width * share), -40);
+                copy.drawImage(canvas, -Math.round(canvas.width * share), -y);
                 return [...copy.getImageData(0, 0, 1, 1).data];
             }""",
-            share,
+            [share, y],
         )
         return "red" if red > blue + 50 else "blue" if blue > red + 50 else "grey"
 
     assert [tint(0.7), tint(0.9), tint(0.99)] == ["red", "grey", "blue"]
+    assert tint(0.7, y=10) == "red"
     page.keys("ArrowDown", "ArrowDown")
     assert page.text(".selection").startswith("solve total 30.0 ms → 60.0 ms (+100.0%)")
     assert {row["Name"]: row["%"] for row in page.rows()}["old"] == "gone"

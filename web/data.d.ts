@@ -157,6 +157,7 @@ interface Report {
     waits: Fields[];
   };
   locks: Fields[];
+  function_tracing: { distortion_ns?: number; functions?: Fields[] };
   events: { name: string; regions: Fields[]; functions: Fields[] }[];
   steps: Record<string, number>[];
   facts: Fields[];

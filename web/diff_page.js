@@ -64,6 +64,28 @@ function flameOfDiff(tree, widthOf) {
   return path[0];
 }
 
+/**
+ * The change of a tree's root, whose children vary independently.
+ * @param {DiffNode[]} tree
+ * @returns {Change}
+ */
+function changeOfAll(tree) {
+  const tops = tree.filter((node) => !node.depth).map((node) => node.total);
+  const before_ns = sumOf(tops, (top) => top.before_ns);
+  const after_ns = sumOf(tops, (top) => top.after_ns);
+  const noise_ns = Math.sqrt(sumOf(tops, (top) => top.noise_ns ** 2));
+  const change_ns = after_ns - before_ns;
+  const isChanged = Math.abs(change_ns) > noise_ns && tops.some((top) => top.verdict !== "same");
+  return {
+    before_ns,
+    after_ns,
+    change_ns,
+    noise_ns,
+    percent: before_ns ? (100 * change_ns) / before_ns : null,
+    verdict: isChanged ? (change_ns > 0 ? "slower" : "faster") : "same",
+  };
+}
+
 /** @param {DiffPart} diff */
 function totalTiles(diff) {
   /** @type {[string, Change | null][]} */
@@ -113,18 +135,20 @@ function changesView(diff, noise) {
    * @returns {DiffNode | undefined}
    */
   const changesOf = (node) => tree[node.members[0]];
+  /** @param {FlameNode} node */
+  const totalOf = (node) => changesOf(node)?.total ?? changeOfAll(tree);
   const graph = new FlameGraph({
     fill(node) {
-      const total = changesOf(node)?.total;
+      const total = totalOf(node);
       return changeFill(
-        total && total.verdict !== "same"
+        total.verdict !== "same"
           ? total.change_ns / Math.max(total.before_ns, total.after_ns, 1)
           : 0,
       );
     },
     remark(node) {
-      const total = changesOf(node)?.total;
-      return total && total.verdict !== "same"
+      const total = totalOf(node);
+      return total.verdict !== "same"
         ? `${signed(total.change_ns, duration)} (${changeShare(total)})`
         : "";
     },
@@ -132,7 +156,9 @@ function changesView(diff, noise) {
       const changes = changesOf(node);
       return [
         el("b", "", node.label.name),
-        changes && facts(["Total", changeText(changes.total)], ["Self", changeText(changes.self)]),
+        changes
+          ? facts(["Total", changeText(changes.total)], ["Self", changeText(changes.self)])
+          : facts(["Total", changeText(totalOf(node))]),
       ];
     },
     selected(node) {

@@ -51,6 +51,7 @@ function tiles({ report, outline, parts }) {
     report.gpu.devices.filter((device) => device.operations).map((device) => device.name),
   );
   const failed = report.processes[0]?.exit_status;
+  const distortion = report.function_tracing.distortion_ns ?? 0;
   const { period_ns: period, source } = report.sampling;
   return [
     report.wall_ns > 0 &&
@@ -87,6 +88,14 @@ function tiles({ report, outline, parts }) {
     report.samples.count > 0 &&
       tile("Samples", number(report.samples.count), `every ${duration(period)}, by ${source}`),
     outline.spans > 0 && tile("Spans", number(outline.spans), plural(outline.span_names, "name")),
+    distortion > 0 &&
+      tile(
+        "Added by tracing",
+        duration(distortion),
+        cpu > 0 && !outline.partial
+          ? `${percent(Math.min(distortion, cpu), cpu)} of the CPU time`
+          : "at least",
+      ),
   ];
 }
 

@@ -185,6 +185,11 @@ export function tablesOfRun(run) {
       ),
     ),
     fieldTable(
+      "Traced calls",
+      report.function_tracing.functions ?? [],
+      "calls:Calls, timed:Timed, name:Function, distortion_ns:Added by tracing",
+    ),
+    fieldTable(
       "Training steps",
       report.steps,
       `step:Step, pid:Process, total_ns:Time, ${stepParts}, gpu_ns:GPU work, gpu_operations:GPU operations`,

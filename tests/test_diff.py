@@ -103,6 +103,36 @@ def test_spans_and_kernels_are_exact(causeway):
     assert "step 30000000 60000000\n" in causeway("diff", before, after, "--format=folded").stdout
 
 
+def test_the_tree_of_spans_has_the_noise_of_their_table(causeway):
+    def run(name, lengths):
+        inner = [event("user_annotation", "in", i * 30 * MS, n * MS) for i, n in enumerate(lengths)]
+        outer = [
+            event("user_annotation", "out", i * 30 * MS, (n + len(name)) * MS)
+            for i, n in enumerate(lengths)
+        ]
+        return write(causeway, name, chrome(outer + inner))
+
+    result = diff(causeway, run("a", [1, 19] * 5), run("bb", [1, 23] * 5), "--tree")
+    tree, spans = by_name(result["span_tree"]), by_name(result["spans"])
+    for name in ("in", "out"):
+        assert tree[name]["total"]["noise_ns"] == pytest.approx(3 * 2020**0.5 * MS, rel=1e-3)
+        assert tree[name]["total"]["verdict"] == spans[name]["total"]["verdict"] == "same"
+    assert (tree["out"]["self"]["percent"], tree["out"]["self"]["verdict"]) == (100, "slower")
+
+
+def test_a_span_that_calls_itself_is_one_row_of_text(causeway):
+    events = [event("user_annotation", "again", i * MS, (100 - 2 * i) * MS) for i in range(40)]
+    run = write(causeway, "a.json", chrome([*events, event("cpu_op", "leaf", 45 * MS, 10 * MS)]))
+    tree = causeway("report", run, "--tree").stdout.split("Region tree\n")[1].splitlines()
+    assert [" ".join(row.split()) for row in tree[:2]] == [
+        "40 100 ms 90.0 ms again recursive",
+        "1 10.0 ms 10.0 ms leaf",
+    ]
+    text = causeway("diff", run, run, "--tree", "--all").stdout
+    assert text.split("Span tree")[1].count("again") == 1
+    assert len(diff(causeway, run, run, "--tree")["span_tree"]) == 41
+
+
 def test_the_noise_of_repeats_is_students_interval(causeway):
     wall = diff(causeway, *sides(causeway, [98, 100, 102], [108, 110, 112]))["wall"]
     assert wall["noise_ns"] == pytest.approx(2.776 * 2 * (2 / 3) ** 0.5 * MS, rel=1e-3)

@@ -58,6 +58,12 @@ def test_the_default_name_is_one_for_each_job(causeway):
     assert folders == {"job-77.cway": 3, "job-77-2.cway": 3}
 
 
+def test_a_comparison_warns_of_any_rank_that_failed(causeway):
+    script = "false; exit $((RANK == 2 ? 7 : 0))"
+    assert start_job(causeway, torchrun, "-o", "job", "sh", "-c", script)[0] == [0, 0, 7]
+    assert "job ended with status 7" in causeway("diff", "job", "job").stdout
+
+
 def test_anyone_else_is_refused(causeway):
     flags = ["-o", causeway.recording]
     with causeway.start(

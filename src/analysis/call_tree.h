@@ -8,4 +8,5 @@
 cw_tree cw_tree_of_samples(const struct cw_trace *trace, const struct cw_group *group,
                            bool fold_recursion);
 /* Fills one tree for each of the profile's groups, or just the first if it has none. */
-int cw_trees_of_spans(const struct cw_profile *profile, cw_tree *trees, struct cw_error *error);
+int cw_trees_of_spans(const struct cw_profile *profile, bool fold_recursion, cw_tree *trees,
+                      struct cw_error *error);

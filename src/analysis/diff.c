@@ -10,26 +10,45 @@
 
 /* Of a function or a node. Several things of one run may be the same one here. */
 struct weights {
-	uint64_t self, total; /* in the run being added */
+	uint64_t self, total;                 /* in the run being added */
+	double self_variance, total_variance; /* likewise, of spans */
 	struct cw_measures selves[CW_NR_SIDES], totals[CW_NR_SIDES];
 };
 
 typedef CW_VEC(struct weights) weights_vec;
 
 /* A count of samples is taken to be Poisson. A `period_ns` of 0 means that they are times. */
-static void add_weight(struct cw_measures *measures, uint64_t weight, uint64_t period_ns)
+static void add_weight(struct cw_measures *measures, uint64_t weight, uint64_t period_ns,
+                       double variance)
 {
 	double ns = (double)weight * (double)CW_MAX(period_ns, 1);
 
-	cw_measures_add(measures, ns, ns * (double)period_ns);
+	cw_measures_add(measures, ns, period_ns ? ns * (double)period_ns : variance);
+}
+
+static double variance_of_sum(uint64_t sum, double squares, uint64_t count)
+{
+	return count ? fmax(squares - (double)sum * (double)sum / (double)count, 0) : 0;
+}
+
+static void add_node(struct weights *weights, const struct cw_tree_node *node)
+{
+	weights->self += node->self;
+	weights->total += node->total;
+	weights->self_variance += variance_of_sum(node->self, node->self_squares, node->count);
+	weights->total_variance +=
+		variance_of_sum(node->total, node->total_squares, node->count - node->nr_recursive);
 }
 
 static void end_run(weights_vec *all, enum cw_side side, uint64_t period_ns)
 {
 	cw_vec_each(weights, all) {
-		add_weight(&weights->selves[side], weights->self, period_ns);
-		add_weight(&weights->totals[side], weights->total, period_ns);
+		add_weight(&weights->selves[side], weights->self, period_ns,
+		           weights->self_variance);
+		add_weight(&weights->totals[side], weights->total, period_ns,
+		           weights->total_variance);
 		weights->self = weights->total = 0;
+		weights->self_variance = weights->total_variance = 0;
 	}
 }
 
@@ -183,8 +202,7 @@ static cw_diff_tree merge_trees(const struct cw_diff *diff, bool of_spans)
 			/* The count carries the id through the sorting. */
 			branch->node.count = *cw_vec_at(&path, node->depth + 1) = branch->id;
 			branch->node.total += node->total * CW_MAX(period_ns, 1);
-			cw_vec_at(&all, branch->id)->self += node->self;
-			all.items[branch->id].total += node->total;
+			add_node(cw_vec_at(&all, branch->id), node);
 		}
 		end_run(&all, run->side, period_ns);
 	}

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/call_tree.h"
+#include "analysis/distortion.h"
 #include "analysis/hotspots.h"
 #include "base/text.h"
 
@@ -72,7 +73,8 @@ static int sum_up_trees(struct cw_diff *diff, struct cw_diff_summary *summary,
                         const struct cw_profile *profile, struct cw_error *error)
 {
 	const struct cw_trace *trace = profile->selection->trace;
-	int result = cw_trees_of_spans(profile, &summary->span_tree, error);
+	int result = cw_trees_of_spans(profile, diff->request.fold_recursion, &summary->span_tree,
+	                               error);
 
 	summary->call_tree =
 		cw_tree_of_samples(trace, &profile->whole, diff->request.fold_recursion);
@@ -98,18 +100,50 @@ static double cpu_ns_of(const struct cw_profile *profile)
 	return ns;
 }
 
+/* Of the first process that each rank's recorder started, or 0 if none failed. */
+static int failure_status(const struct cw_trace *trace)
+{
+	struct cw_map seen = { 0 };
+	int status = 0;
+
+	for (size_t id = 1; id < trace->processes.count && status <= 0; id++) {
+		const struct cw_process *process = &trace->processes.items[id];
+
+		if (!cw_map_get(&seen, process->clock + 1))
+			status = process->status;
+		cw_map_put(&seen, process->clock + 1, 1);
+	}
+	cw_map_free(&seen);
+	return CW_MAX(status, 0);
+}
+
 /* A run that was cut short would pass for a quick one. */
 static void note_faults(struct cw_diff *diff, const struct cw_trace *trace)
 {
-	int status = trace->processes.items[trace->processes.count > 1].status;
+	int status = failure_status(trace);
 
 	if (!trace->is_complete)
 		cw_vec_push(&diff->notes, cw_format("%s is incomplete: %s", trace->path,
 		                                    trace->nr_losses ? trace->problems.items[0]
 		                                                     : "events are missing"));
-	if (status > 0)
+	if (status)
 		cw_vec_push(&diff->notes, cw_format("the program in %s ended with status %d",
 		                                    trace->path, status));
+}
+
+static void note_untimed_calls(struct cw_diff *diff, const struct cw_profile *profile)
+{
+	struct cw_distortion distortion = cw_distortion_of(profile);
+	uint64_t count = distortion.nr_counted;
+
+	if (count)
+		cw_vec_push(&diff->notes,
+		            cw_format("%s %s in %s %s only counted, so its spans lack that time",
+		                      cw_text_count(count).text,
+		                      cw_text_plural(count, "call", "calls"),
+		                      profile->selection->trace->path,
+		                      cw_text_plural(count, "was", "were")));
+	cw_vec_free(&distortion.functions);
 }
 
 int cw_diff_add(struct cw_diff *diff, enum cw_side side, const struct cw_selection *selection,
@@ -128,8 +162,9 @@ int cw_diff_add(struct cw_diff *diff, enum cw_side side, const struct cw_selecti
 
 	int result = diff->request.wants_trees ? sum_up_trees(diff, summary, &profile, error) : 0;
 
-	cw_profile_free(&profile);
 	note_faults(diff, trace);
+	note_untimed_calls(diff, &profile);
+	cw_profile_free(&profile);
 	diff->nr_runs[side]++;
 	cw_vec_push(&diff->runs,
 	            (struct cw_diff_run){

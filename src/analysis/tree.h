@@ -9,6 +9,9 @@ struct cw_tree_node {
 	uint32_t depth;
 	uint64_t self, total; /* periods, or nanoseconds */
 	uint64_t count;       /* of spans; or the longest run of a function calling itself */
+	/* Of spans only. */
+	uint64_t nr_recursive; /* those of `count` that were folded into their parents */
+	double self_squares, total_squares; /* summed over the spans, for their variance */
 };
 
 /* Each node is followed by its children, the heaviest first. */

@@ -28,7 +28,7 @@ static int print_report(const struct cw_settings *settings, const struct cw_prof
 	if (!result)
 		result = cw_training_steps_find(&steps, profile->selection, error);
 	if (!result && report.tree)
-		result = cw_trees_of_spans(profile, report.span_trees, error);
+		result = cw_trees_of_spans(profile, !settings->json, report.span_trees, error);
 	if (!result)
 		result = cw_sections_compute(&report, error);
 	if (!result)

@@ -29,6 +29,8 @@ static void print_span_tree(const struct cw_report *report, const cw_tree *tree)
 		cw_print_branch_name(
 			report, report->profile->selection->trace->names.items[node->label].text,
 			node->depth, 31);
+		if (node->nr_recursive)
+			cw_print(report, CW_DIM, "  recursive");
 		fputc('\n', report->out);
 	}
 	cw_print_left_out(report, nr_left_out);

@@ -246,6 +246,20 @@ def test_selection(causeway, program, flags, traced):
     assert report.mentions("found nothing to trace") == (not traced)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "traced"),
+    [
+        ("^Box::get$", {"Box<int>::get<1>() const", "Box<int>::get<2>() const"}),
+        ("^Box<int>::get<2>$", {"Box<int>::get<2>() const"}),
+        ("^operator<$", {"operator< <int>(Box<int>, int)"}),
+    ],
+)
+def test_templates_go_by_the_names_in_their_source(causeway, program, pattern, traced):
+    templates = program("functions/templates.cpp", "-O0", compiler="g++")
+    rows = listing(causeway, templates, f"--functions={pattern}")
+    assert {name for name, row in rows.items() if row["status"] == "traced"} == traced
+
+
 def test_a_stripped_program_is_traced_by_address(causeway, program):
     leaf = listing(causeway, program(CALLS))["leaf"]
     assert (leaf["status"], leaf["reason"]) == ("left out", "it is tiny")
@@ -257,6 +271,8 @@ def test_frequent_functions_are_reduced_to_counts(causeway, program):
     flags = [EVERYTHING, "--functions-limit", "300", "--functions-count", "mid"]
     calls = calls_by_name(trace(causeway, program(CALLS), "4000", flags=flags))
     assert [calls[name] for name in CALL_COUNTS] == [(1, 1), (1000, 300), (1000, 0), (2000, 300)]
+    compared = causeway("diff", causeway.recording, causeway.recording).stdout
+    assert "3,400 calls in" in compared and "were only counted" in compared
 
 
 def test_distortion_is_estimated_and_calls_are_small(causeway, program):
@@ -272,6 +288,12 @@ def test_distortion_is_estimated_and_calls_are_small(causeway, program):
         "distorted": True,
     }
     assert sum(path.stat().st_size for path in causeway.recording.iterdir()) < 4 * 2000000
+
+
+def test_the_summary_leads_with_the_call_that_took_the_time(causeway, program):
+    habits = program("functions/habits.c", "-pthread")
+    summary = causeway.run(habits, "jumps", flags=[EVERYTHING]).stderr
+    assert re.search(r"Region or call\n.*  jumps\n", summary)
 
 
 def test_dropped_calls_are_counted(causeway, program):

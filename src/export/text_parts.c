@@ -246,20 +246,43 @@ static void print_span(const struct cw_report *report, struct cw_span_total *spa
 	fputc('\n', report->out);
 }
 
+static int by_self_time(const void *left, const void *right)
+{
+	const struct cw_span_total *a = *(struct cw_span_total *const *)left,
+				   *b = *(struct cw_span_total *const *)right;
+	int order = CW_ORDER(cw_span_self_ns(b), cw_span_self_ns(a));
+
+	return order ? order : CW_ORDER(a->name, b->name);
+}
+
 size_t cw_print_spans(const struct cw_report *report, const struct cw_group *group, bool of_devices)
 {
 	const struct cw_trace *trace = report->profile->selection->trace;
-	size_t count = 0;
+	CW_VEC(struct cw_span_total *) rows = { 0 };
+	bool has_calls = false;
 
 	cw_vec_each(span, &group->spans) {
-		if (!is_of_table(trace->names.items[(*span)->name].category, of_devices))
-			continue;
-		if (!count++)
-			cw_print_heading(report, "%11s %8s %8s %8s %s %s", "Count", "Total", "Self",
-			                 "Mean", report->brief ? "" : "     p50      p99      Max ",
-			                 of_devices ? "GPU operation" : "Region");
-		if (count == cw_rows_to_show(report, count))
-			print_span(report, *span);
+		enum cw_category category = trace->names.items[(*span)->name].category;
+
+		if (is_of_table(category, of_devices)) {
+			cw_vec_push(&rows, *span);
+			has_calls |= category == CW_CATEGORY_FUNCTION;
+		}
 	}
-	return count - cw_rows_to_show(report, count);
+	/* By their totals, the first few would be main() and what it starts. */
+	if (has_calls && report->brief)
+		cw_vec_sort(&rows, by_self_time);
+
+	size_t count = rows.count, shown = cw_rows_to_show(report, count);
+
+	if (count)
+		cw_print_heading(report, "%11s %8s %8s %8s %s %s", "Count", "Total", "Self", "Mean",
+		                 report->brief ? "" : "     p50      p99      Max ",
+		                 of_devices  ? "GPU operation"
+		                 : has_calls ? "Region or call"
+		                             : "Region");
+	for (size_t i = 0; i < shown; i++)
+		print_span(report, rows.items[i]);
+	cw_vec_free(&rows);
+	return count - shown;
 }

@@ -113,6 +113,34 @@ size_t cw_length_without_parameters(const char *name)
 	return 0;
 }
 
+/* As the source spells it: ns::Box<int>::get<2> gives ns::Box::get. */
+static bool finds_without_templates(struct cw_function_selection *selection,
+                                    enum cw_function_list list, const char *name, size_t size)
+{
+	char *bare = cw_alloc(size + 1, 1);
+	size_t length = 0, depth = 0;
+
+	for (const char *at = name; at < name + size; at++) {
+		bool is_operator = !depth && *at == '<' &&
+		                   (cw_text_ends_with(bare, "operator") ||
+		                    cw_text_ends_with(bare, "operator<"));
+
+		if (*at == '<' && !is_operator)
+			depth++;
+		else if (depth)
+			depth -= *at == '>';
+		else
+			bare[length++] = *at;
+	}
+	/* A space parts operator< from its arguments. */
+	length -= length && bare[length - 1] == ' ';
+
+	bool is_found = list_finds(selection, list, bare, length);
+
+	free(bare);
+	return is_found;
+}
+
 bool cw_function_matches(struct cw_function_selection *selection, enum cw_function_list list,
                          const char *name, const char *symbol)
 {
@@ -123,6 +151,8 @@ bool cw_function_matches(struct cw_function_selection *selection, enum cw_functi
 
 	return list_finds(selection, list, name, strlen(name)) ||
 	       (shorter && list_finds(selection, list, name, shorter)) ||
+	       (strchr(name, '<') &&
+	        finds_without_templates(selection, list, name, shorter ? shorter : strlen(name))) ||
 	       (symbol && list_finds(selection, list, symbol, strlen(symbol)));
 }
 

@@ -151,8 +151,13 @@ void cw_functions_take_depth(struct cw_recorder *recorder, struct cw_span_encode
 
 void cw_functions_explain(struct cw_recorder *recorder)
 {
-	if (recorder->options->functions.traces && !recorder->function_names.count)
-		cw_catalog_problem(&recorder->catalog, false,
-		                   "--functions found nothing to trace. Add --dry-run to see why; "
-		                   "--functions=. takes tiny and nameless functions too");
+	const struct cw_function_options *options = &recorder->options->functions;
+
+	if (options->traces && !recorder->function_names.count)
+		cw_catalog_problem(
+			&recorder->catalog, false,
+			"--functions found nothing to trace. Add --dry-run to see why%s",
+			options->patterns[CW_RESTRICT_FUNCTIONS].count
+				? ""
+				: "; --functions=. takes tiny and nameless functions too");
 }

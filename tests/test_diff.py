@@ -5,6 +5,7 @@ import json
 import random
 import re
 import shutil
+import sys
 
 import pytest
 from support import MS
@@ -64,6 +65,22 @@ def test_a_slower_function_is_found_across_renamed_programs(causeway, program):
     for column, run in enumerate(runs, 1):
         count = json.loads(causeway("report", run, "--json").stdout)["samples"]["count"]
         assert sum(int(line.rsplit(" ", 2)[column]) for line in folded) == count * MS
+
+
+def test_functions_of_one_name_are_told_apart(causeway):
+    for module in "ab":
+        write(causeway, f"{module}.py", "def work():\n    for _ in range(2_000_000): pass\n")
+    run = record(causeway, "r", sys.executable, "-c", "import a, b; a.work(); b.work()")
+    for flags in ([], ["--markdown"]):
+        text = causeway("diff", run, run, "--all", *flags).stdout
+        assert "work (a.py)" in text and "work (b.py)" in text
+
+
+def test_stripped_builds_that_cannot_be_matched_are_named(causeway, program):
+    old, new = (program("versions.c", "-s", f"-falign-functions={n}") for n in (16, 4096))
+    runs = record(causeway, "a", old, 100, 0), record(causeway, "b", new, 100, 0)
+    assert any("lacks symbols" in problem for problem in diff(causeway, *runs)["problems"])
+    assert diff(causeway, runs[0], runs[0])["problems"] == []
 
 
 def test_runs_sampled_at_different_rates_compare_in_time(causeway, program):

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/diff_summary.h"
+#include "base/text.h"
 
 /* Two runs cannot show how much runs vary, so more is assumed. */
 #define NOISE_PERCENT_OF_A_PAIR 5
@@ -92,6 +93,34 @@ static int compare_spans(const void *left, const void *right)
 	return order ? order : CW_ORDER(a->category, b->category);
 }
 
+static void find_namesakes(struct cw_diff *diff)
+{
+	struct cw_map counts = { 0 };
+
+	/* Equal names are equal pointers. */
+	cw_vec_each(function, &diff->functions)
+		cw_map_add(&counts, (uintptr_t)function->name, 1);
+	cw_vec_each(function, &diff->functions)
+		function->has_namesake = cw_map_get(&counts, (uintptr_t)function->name) > 1;
+	cw_map_free(&counts);
+}
+
+/* Another build has its functions at other addresses, where they pass for new ones. */
+static void note_missing_symbols(struct cw_diff *diff)
+{
+	cw_vec_each(function, &diff->functions) {
+		if (function->lacks_symbol && function->self.verdict &&
+		    (function->total.before == 0 || function->total.after == 0)) {
+			cw_vec_push(
+				&diff->notes,
+				cw_format("%s lacks symbols, so a function that only moved shows "
+			                  "as gone and new. Give --debug-dir with its debug files",
+			                  function->module));
+			return;
+		}
+	}
+}
+
 /* Modules that only one side has count as one, so that app-old's functions match app-new's. */
 static void merge_functions(struct cw_diff *diff)
 {
@@ -115,7 +144,8 @@ static void merge_functions(struct cw_diff *diff)
 
 			*cw_vec_at(&diff->functions, row) = (struct cw_diff_function){
 				cw_intern_get(&diff->texts, function->name),
-				cw_intern_get(&diff->texts, function->module)
+				cw_intern_get(&diff->texts, function->module),
+				function->lacks_symbol
 			};
 			cw_vec_at(&all, row)->self += function->self;
 			all.items[row].total += function->total;
@@ -260,6 +290,8 @@ void cw_diff_finish(struct cw_diff *diff)
 	}
 	if (are_sampled_alike(diff)) {
 		merge_functions(diff);
+		find_namesakes(diff);
+		note_missing_symbols(diff);
 		diff->call_tree = merge_trees(diff, false);
 	}
 	merge_spans(diff);

@@ -20,6 +20,7 @@ struct cw_diff_run {
 
 struct cw_diff_function {
 	const char *name, *module;
+	bool lacks_symbol, has_namesake;
 	struct cw_change self, total;
 };
 

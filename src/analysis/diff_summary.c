@@ -28,7 +28,7 @@ static void sum_up_functions(struct cw_diff *diff, struct cw_diff_summary *summa
 		cw_vec_push(&summary->functions,
 		            (struct cw_function_summary){ text_id(diff, function->name),
 		                                          text_id(diff, module), hotspot->self,
-		                                          hotspot->total });
+		                                          hotspot->total, function->lacks_symbol });
 	}
 	cw_vec_free(&hotspots);
 }

@@ -6,6 +6,7 @@
 struct cw_function_summary {
 	uint32_t name, module;
 	uint64_t self, total; /* periods */
+	bool lacks_symbol;
 };
 
 struct cw_span_summary {

@@ -95,7 +95,10 @@ static void put_overview(const struct cw_diff_report *report, FILE *out)
 
 static void put_function(FILE *out, const struct cw_diff_function *function)
 {
-	put_code(out, "| ", function->name, MAX_NAME_COLUMNS);
+	char *label = cw_diff_function_label(function);
+
+	put_code(out, "| ", label, MAX_NAME_COLUMNS);
+	free(label);
 	put_change(out, &function->self);
 	put_share(out, &function->total);
 }

@@ -40,6 +40,13 @@ struct cw_short_text cw_change_share(const struct cw_change *change)
 	return out;
 }
 
+char *cw_diff_function_label(const struct cw_diff_function *function)
+{
+	return function->has_namesake && *function->module
+	               ? cw_format("%s (%s)", function->name, function->module)
+	               : cw_strdup(function->name);
+}
+
 char *cw_diff_counts(const struct cw_diff_span *span, const char *arrow)
 {
 	uint64_t before = cw_mean_rounded(span->counts[CW_BEFORE]),

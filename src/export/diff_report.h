@@ -27,6 +27,8 @@ uint64_t cw_mean_rounded(double value);
 struct cw_short_text cw_mean_duration(double ns);
 /* Such as "100", or "100 > 150" where they differ. A new string. */
 char *cw_diff_counts(const struct cw_diff_span *span, const char *arrow);
+/* With its module, if another function has that name. A new string. */
+char *cw_diff_function_label(const struct cw_diff_function *function);
 /* NULL for a total that the sides cannot be compared by. */
 const char *cw_diff_total_label(const struct cw_diff *diff, enum cw_diff_total total);
 /* One sentence on what counts as noise. A new string. */

@@ -77,10 +77,13 @@ static void print_overview(const struct cw_diff *diff, const struct cw_report *s
 
 static void print_function(const struct cw_report *style, const struct cw_diff_function *function)
 {
+	char *label = cw_diff_function_label(function);
+
 	print_change(style, &function->self);
 	print_share(style, &function->total);
 	fputs("  ", style->out);
-	cw_print_name(style, CW_PLAIN, function->name, CHANGE_COLUMNS + 10);
+	cw_print_name(style, CW_PLAIN, label, CHANGE_COLUMNS + 10);
+	free(label);
 }
 
 static void print_span(const struct cw_report *style, const struct cw_diff_span *span)

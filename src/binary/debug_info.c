@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "binary/demangle.h"
+#include "binary/elf_file.h"
 
 #define MAX_SCOPE_DEPTH 256u
 
@@ -53,14 +54,32 @@ static struct range *find_range(const range_vec *ranges, uint64_t address)
 	return below && address < ranges->items[below - 1].end ? &ranges->items[below - 1] : NULL;
 }
 
+/* libdw would read on past the end of the last one. It must have unpacked the sections. */
+static bool has_open_ended_strings(Elf *elf)
+{
+	static const char *const names[] = { ".debug_str", ".debug_line_str", ".zdebug_str",
+		                             ".zdebug_line_str" };
+
+	for (size_t i = 0; i < CW_COUNT(names); i++) {
+		const Elf_Data *data = elf_getdata(cw_elf_section(elf, names[i], NULL), NULL);
+
+		if (data && data->d_buf && data->d_size &&
+		    ((const char *)data->d_buf)[data->d_size - 1])
+			return true;
+	}
+	return false;
+}
+
 struct cw_debug_info *cw_debug_info_open(Elf *elf)
 {
 	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	struct unit unit = { 0 };
 	uint8_t type;
 
-	if (!dwarf)
+	if (!dwarf || has_open_ended_strings(elf)) {
+		dwarf_end(dwarf);
 		return NULL;
+	}
 
 	struct cw_debug_info *info = cw_new(struct cw_debug_info);
 

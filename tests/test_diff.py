@@ -95,6 +95,8 @@ def test_what_could_mislead_is_said(causeway, program):
     torn = record(causeway, "b", program("versions.c"), 1, 0, 3, flags=["--sample=off"], status=3)
     (file,) = (causeway.folder / torn).iterdir()
     assert "b ended with status 3" in causeway("diff", whole, torn).stdout
+    assert "b ended with status 3" in causeway.refuses("diff", whole, torn, "--fail-above=5")
+    causeway("diff", torn, torn, "--fail-above=5")
     file.write_bytes(file.read_bytes()[:-1])
     result = diff(causeway, whole, torn)
     assert not result["complete"] and result["functions"] == []

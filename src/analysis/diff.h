@@ -16,6 +16,7 @@ struct cw_diff_run {
 	const char *path, *command;
 	bool is_complete, was_sampled, includes_blocked;
 	struct cw_diff_summary *summary;
+	int failure_status; /* of the program, or 0 */
 };
 
 struct cw_diff_function {

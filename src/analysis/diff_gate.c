@@ -65,10 +65,28 @@ static int check_span(const struct cw_diff *diff, const struct cw_diff_limit *li
 	               limit->span);
 }
 
+/* A program that gave up early would pass for a quick one. */
+static int check_endings(const struct cw_diff *diff, struct cw_error *error)
+{
+	cw_vec_each(run, &diff->runs) {
+		bool is_usual = !run->failure_status;
+
+		cw_vec_each(other, &diff->runs)
+			is_usual |= other->side == CW_BEFORE &&
+			            other->failure_status == run->failure_status;
+		if (!is_usual)
+			return cw_fail(error,
+			               "--fail-above: the program in %s ended with status %d, "
+			               "unlike the runs before, so its times cannot pass",
+			               run->path, run->failure_status);
+	}
+	return 0;
+}
+
 int cw_diff_check(const struct cw_diff *diff, const cw_diff_limit_vec *limits,
                   cw_diff_gate_vec *gates, struct cw_error *error)
 {
-	int result = 0;
+	int result = limits->count ? check_endings(diff, error) : 0;
 
 	cw_vec_each(limit, limits) {
 		if (!limit->span)

@@ -171,7 +171,7 @@ int cw_diff_add(struct cw_diff *diff, enum cw_side side, const struct cw_selecti
 			    side, cw_intern_copy(&diff->texts, trace->path, strlen(trace->path)),
 			    cw_intern_copy(&diff->texts, trace->command, strlen(trace->command)),
 			    trace->is_complete, summary->period_ns > 0,
-			    trace->sampling.includes_blocked, summary });
+			    trace->sampling.includes_blocked, summary, failure_status(trace) });
 	return result;
 }
 

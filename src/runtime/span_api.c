@@ -1,4 +1,4 @@
-#include "runtime/values.h"
+#include "runtime/values_in_place.h"
 
 #include "runtime/annotations.h"
 #include "runtime/call_stacks.h"
@@ -96,39 +96,19 @@ void cw_values_attach(const struct cw_values *values)
 	add_to_innermost(DRAFT_WITH_VALUES(CW_RECORD_VALUES, record, values));
 }
 
-/* The common case of cw_values_attach(), written in place. */
-CW_INLINE bool try_attach(const struct cw_values *values)
-{
-	struct cw_lane *lane = cw_self ? cw_self->lanes : NULL;
-	size_t size = sizeof(struct cw_record_id) + bytes_of(values);
-
-	if (!lane || lane->busy)
-		return false;
-	cw_lane_mark_busy(lane);
-
-	bool fits = (size_t)(lane->stream.limit - lane->stream.cursor) >= size &&
-	            cw_lane_innermost_is_recorded(lane);
-
-	if (fits) {
-		struct cw_record_id *record = (void *)lane->stream.cursor;
-		volatile int64_t *items = (void *)(record + 1);
-
-		*record = (struct cw_record_id){ { CW_RECORD_VALUES << CW_WORD_TYPE_BITS,
-			                           (uint32_t)size, lane->last_ticks },
-			                         values->keys };
-		for (size_t i = 0; i < bytes_of(values) / sizeof(*items); i++)
-			items[i] = values->items[i];
-		cw_stream_publish(&lane->stream, size);
-	}
-	cw_lane_release(lane);
-	return fits;
-}
-
 void cw_values_leave(const struct cw_values *values)
 {
-	if (bytes_of(values) && !try_attach(values))
+	if (bytes_of(values))
 		cw_values_attach(values);
 	cw_span_leave();
+}
+
+static void leave(const struct cw_values *values)
+{
+	if (bytes_of(values) && values->count <= CW_MAX_VALUES)
+		cw_values_leave_in_place(values);
+	else
+		cw_values_leave(values);
 }
 
 static void enter(uint32_t name)
@@ -222,6 +202,6 @@ static void annotate(const struct cw_annotation *list, size_t count)
 }
 
 const struct cw_span_api cw_span_api = {
-	cw_values_name, site_name, keys, enter,    cw_values_leave, note,
+	cw_values_name, site_name, keys, enter,    leave,    note,
 	range,          correlate, fact, set_rank, annotate,
 };

@@ -117,7 +117,7 @@ CW_INLINE int trace_collective(struct cw_mpi_call *call, enum reach reach)
 	cw_mpi_unlock();
 	if (!group)
 		return cw_mpi_leave_bare(0);
-	cw_mpi_leave(CW_MPI_COLLECTIVE_VALUES(&part));
+	cw_values_leave_in_place(CW_MPI_COLLECTIVE_VALUES(&part));
 	return 0;
 }
 
@@ -160,7 +160,7 @@ int cw_mpi_free_scope(struct cw_mpi_call *call)
 
 	if (!part.number)
 		return cw_mpi_leave_bare(result);
-	cw_mpi_leave(CW_MPI_COLLECTIVE_VALUES(&part));
+	cw_values_leave_in_place(CW_MPI_COLLECTIVE_VALUES(&part));
 	return result;
 }
 
@@ -186,11 +186,11 @@ int cw_mpi_plain(struct cw_mpi_call *call)
 		                ? cw_mpi_side_bytes(call, 0)
 		                : cw_mpi_bytes(1, cw_mpi_argument(call, CW_ARG_TYPE));
 	if (has_peer)
-		cw_mpi_leave(CW_MPI_VALUES(cw_mpi_keys.transfer, peer, comm, bytes));
+		cw_values_leave_in_place(CW_MPI_VALUES(cw_mpi_keys.transfer, peer, comm, bytes));
 	else if (has_scope)
-		cw_mpi_leave(CW_MPI_VALUES(cw_mpi_keys.scope, comm, bytes));
+		cw_values_leave_in_place(CW_MPI_VALUES(cw_mpi_keys.scope, comm, bytes));
 	else if (bytes)
-		cw_mpi_leave(CW_MPI_VALUES(cw_mpi_keys.bytes, bytes));
+		cw_values_leave_in_place(CW_MPI_VALUES(cw_mpi_keys.bytes, bytes));
 	else
 		cw_span_leave();
 	return 0;

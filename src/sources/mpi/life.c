@@ -66,7 +66,7 @@ static int leave_as_collective(int result)
 	struct cw_mpi_message part = { CW_MPI_COLLECTIVE, CW_MPI_NO_RANK,
 		                       .number = ++world->nr_collectives };
 
-	cw_mpi_leave(CW_MPI_COLLECTIVE_VALUES(&part));
+	cw_values_leave_in_place(CW_MPI_COLLECTIVE_VALUES(&part));
 	return result;
 }
 

@@ -61,7 +61,7 @@ CW_INLINE size_t *unnumbered_on(const struct cw_mpi_message *message)
 	return &counts[(uint64_t)message->comm % CW_COUNT(counts)];
 }
 
-void cw_mpi_message_begin(struct cw_mpi_message *message)
+CW_INLINE void begin(struct cw_mpi_message *message)
 {
 	message->number = 0;
 	if (message->role != CW_MPI_POSTED ||
@@ -69,6 +69,11 @@ void cw_mpi_message_begin(struct cw_mpi_message *message)
 		give_number(message);
 	if (is_unnumbered(message))
 		++*unnumbered_on(message);
+}
+
+void cw_mpi_message_begin(struct cw_mpi_message *message)
+{
+	begin(message);
 }
 
 void cw_mpi_message_abandon(const struct cw_mpi_message *message)
@@ -138,7 +143,7 @@ CW_INLINE int begin_message(struct cw_mpi_call *call, enum cw_mpi_role role, boo
 	if (is_known && role == CW_MPI_SENT)
 		give_number(&message);
 	else if (is_known)
-		cw_mpi_message_begin(&message);
+		begin(&message);
 	if (cw_mpi_place(call, CW_ARG_REQUESTS)) {
 		if (is_known && message.peer != CW_MPI_NO_RANK &&
 		    (role == CW_MPI_POSTED || is_synchronous || message.bytes >= EAGER_BYTES))
@@ -149,7 +154,7 @@ CW_INLINE int begin_message(struct cw_mpi_call *call, enum cw_mpi_role role, boo
 	cw_mpi_unlock();
 	if (!is_known)
 		return cw_mpi_leave_bare(0);
-	cw_mpi_leave(CW_MPI_MESSAGE_VALUES(&message));
+	cw_values_leave_in_place(CW_MPI_MESSAGE_VALUES(&message));
 	return 0;
 }
 
@@ -214,7 +219,7 @@ CW_INLINE int find_message(struct cw_mpi_call *call, enum cw_mpi_role role)
 	cw_mpi_unlock();
 	if (!is_known)
 		return cw_mpi_leave_bare(result);
-	cw_mpi_leave(CW_MPI_MESSAGE_VALUES(&message));
+	cw_values_leave_in_place(CW_MPI_MESSAGE_VALUES(&message));
 	return result;
 }
 
@@ -264,9 +269,9 @@ int cw_mpi_exchange(struct cw_mpi_call *call)
 	if (!is_known)
 		return cw_mpi_leave_bare(result);
 	if (other.peer != CW_MPI_NO_RANK)
-		cw_mpi_note(call->function->name, CW_MPI_MESSAGE_VALUES(&other));
-	cw_mpi_leave(CW_MPI_VALUES(cw_mpi_keys.exchange, sent.peer, sent.tag, sent.comm, sent.bytes,
-	                           sent.number, other.peer));
+		cw_values_note_in_place(call->function->name, CW_MPI_MESSAGE_VALUES(&other));
+	cw_values_leave_in_place(CW_MPI_VALUES(cw_mpi_keys.exchange, sent.peer, sent.tag, sent.comm,
+	                                       sent.bytes, sent.number, other.peer));
 	return result;
 }
 
@@ -290,7 +295,7 @@ int cw_mpi_prepare(struct cw_mpi_call *call)
 	cw_mpi_unlock();
 	if (!is_known)
 		return cw_mpi_leave_bare(0);
-	cw_mpi_leave(CW_MPI_VALUES(cw_mpi_keys.message, message.peer, message.tag, message.comm,
-	                           message.bytes));
+	cw_values_leave_in_place(CW_MPI_VALUES(cw_mpi_keys.message, message.peer, message.tag,
+	                                       message.comm, message.bytes));
 	return 0;
 }

@@ -70,9 +70,11 @@ int cw_mpi_free_request(struct cw_mpi_call *call)
 CW_INLINE void add_note(struct completion *completion, const struct cw_mpi_message *message)
 {
 	if (message->role == CW_MPI_FINISHED)
-		cw_mpi_note(completion->call->function->name, CW_MPI_COLLECTIVE_VALUES(message));
+		cw_values_note_in_place(completion->call->function->name,
+		                        CW_MPI_COLLECTIVE_VALUES(message));
 	else
-		cw_mpi_note(completion->call->function->name, CW_MPI_MESSAGE_VALUES(message));
+		cw_values_note_in_place(completion->call->function->name,
+		                        CW_MPI_MESSAGE_VALUES(message));
 	completion->nr_notes++;
 }
 
@@ -80,7 +82,7 @@ CW_INLINE int leave(const struct completion *completion, int result)
 {
 	if (!completion->nr_notes)
 		return cw_mpi_leave_bare(result);
-	cw_mpi_leave(CW_MPI_VALUES(cw_mpi_keys.requests, completion->nr_notes));
+	cw_values_leave_in_place(CW_MPI_VALUES(cw_mpi_keys.requests, completion->nr_notes));
 	return result;
 }
 
@@ -152,8 +154,8 @@ CW_INLINE bool prepare_completion(struct completion *completion, struct cw_mpi_c
 	return true;
 }
 
-static void note_end(struct completion *completion, struct cw_mpi_request *request,
-                     size_t status_index)
+CW_INLINE void note_end(struct completion *completion, struct cw_mpi_request *request,
+                        size_t status_index)
 {
 	struct cw_mpi_message *message = &request->message;
 	enum cw_mpi_role role = message->role;

@@ -5,7 +5,7 @@
 
 #define FIRST_CAPACITY 256u
 
-static bool grow(struct cw_mpi_table *table)
+CW_COLD bool cw_mpi_table_grow(struct cw_mpi_table *table)
 {
 	struct cw_mpi_table larger = *table;
 
@@ -25,25 +25,10 @@ static bool grow(struct cw_mpi_table *table)
 	return true;
 }
 
-void *cw_mpi_table_add(struct cw_mpi_table *table, uint64_t key)
-{
-	if (!key || (2 * table->count >= table->capacity && !grow(table)))
-		return NULL;
-
-	uint64_t *entry = cw_mpi_table_place(table, key);
-
-	table->count += !*entry;
-	*entry = key;
-	return entry;
-}
-
-/* Later entries that were kept from their place move up. */
-void cw_mpi_table_remove(struct cw_mpi_table *table, void *entry)
+void cw_mpi_table_close_gap(struct cw_mpi_table *table, void *entry)
 {
 	char *end = table->entries + table->capacity * table->entry_bytes, *next = entry;
 
-	*(uint64_t *)entry = 0;
-	table->count--;
 	for (;;) {
 		next += table->entry_bytes;
 		next = next == end ? table->entries : next;

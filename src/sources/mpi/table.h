@@ -29,6 +29,30 @@ CW_INLINE void *cw_mpi_table_find(const struct cw_mpi_table *table, uint64_t key
 	return entry && *entry ? entry : NULL;
 }
 
+/* These two serve only the inline functions below. */
+bool cw_mpi_table_grow(struct cw_mpi_table *table);
+/* Later entries that were kept from their place move up. */
+void cw_mpi_table_close_gap(struct cw_mpi_table *table, void *entry);
+
 /* Finds the entry or adds it, with only its key set. NULL if there is no memory. */
-void *cw_mpi_table_add(struct cw_mpi_table *table, uint64_t key);
-void cw_mpi_table_remove(struct cw_mpi_table *table, void *entry);
+CW_INLINE void *cw_mpi_table_add(struct cw_mpi_table *table, uint64_t key)
+{
+	if (!key || (2 * table->count >= table->capacity && !cw_mpi_table_grow(table)))
+		return NULL;
+
+	uint64_t *entry = cw_mpi_table_place(table, key);
+
+	table->count += !*entry;
+	*entry = key;
+	return entry;
+}
+
+CW_INLINE void cw_mpi_table_remove(struct cw_mpi_table *table, void *entry)
+{
+	char *next = (char *)entry + table->entry_bytes;
+
+	*(uint64_t *)entry = 0;
+	if (--table->count &&
+	    (next == table->entries + table->capacity * table->entry_bytes || *(uint64_t *)next))
+		cw_mpi_table_close_gap(table, entry);
+}

@@ -28,7 +28,11 @@ void cw_omp_region_end(struct cw_omp_frame *region)
 {
 	if (!region)
 		return;
-	cw_omp_close_above(region);
+	/* Mostly that is only the thread's own share, which has ended. */
+	if (cw_likely(cw_omp_top->below == region))
+		cw_omp_close_top();
+	else
+		cw_omp_close_above(region);
 	region->items[LONGEST_WORK] = (int64_t)region->team.longest_work_ns;
 	cw_omp_close(region);
 }

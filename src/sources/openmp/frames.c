@@ -130,11 +130,14 @@ void cw_omp_end_share(struct cw_omp_frame *member)
 	cw_pace(turn, ~(member->site << 8), true);
 	if (member->has_span) {
 		uint64_t earlier = cw_omp_last_ticks();
+		uint64_t wait_ticks = member->part.wait_ticks;
+		const int64_t items[] = {
+			member->part.index, member->part.size,
+			wait_ticks ? (int64_t)cw_omp_ns(wait_ticks, member->part.since_ticks) : 0
+		};
 
-		cw_omp_annotate(
-			member, CW_OMP_MEMBER_KEYS, member->part.index, member->part.size,
-			(int64_t)cw_omp_ns(member->part.wait_ticks, member->part.since_ticks));
-		cw_values_leave(&member->values);
+		cw_values_leave_in_place(&(struct cw_values){ cw_omp_keys[CW_OMP_MEMBER_KEYS],
+		                                              CW_COUNT(items), items });
 
 		uint64_t now_ticks = cw_omp_ticks_since(earlier);
 
@@ -153,6 +156,7 @@ void cw_omp_close_above(const struct cw_omp_frame *frame)
 
 void cw_omp_arrive(struct cw_omp_frame *member)
 {
-	cw_omp_close_above(member);
+	if (cw_unlikely(cw_omp_top != member))
+		cw_omp_close_above(member);
 	cw_omp_end_share(member);
 }

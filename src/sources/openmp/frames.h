@@ -6,7 +6,7 @@
 
 #include "runtime/events.h"
 #include "runtime/pacer.h"
-#include "runtime/values.h"
+#include "runtime/values_in_place.h"
 #include "sources/openmp/clock.h"
 #include "sources/openmp/sites.h"
 
@@ -101,14 +101,6 @@ void cw_omp_close_above(const struct cw_omp_frame *frame);
  */
 void cw_omp_arrive(struct cw_omp_frame *member);
 
-/* Annotated spans soon reach memory that the recorder's core last had. */
-CW_INLINE void cw_omp_prefetch_stream(void)
-{
-	if (cw_likely(cw_self))
-		__builtin_prefetch((const void *)((uintptr_t)cw_self->lanes[0].stream.cursor + 512),
-		                   1);
-}
-
 /* With an event of CW_OMP_NR_EVENTS it has no span. NULL if the thread cannot be recorded. */
 CW_INLINE struct cw_omp_frame *cw_omp_open(enum cw_omp_kind kind, enum cw_openmp_event event,
                                            uint32_t site)
@@ -128,7 +120,6 @@ CW_INLINE struct cw_omp_frame *cw_omp_open(enum cw_omp_kind kind, enum cw_openmp
 	frame->values.keys = 0;
 	cw_omp_top = frame;
 	cw_pace(turn, site << 8 | event, frame->is_idle);
-	cw_omp_prefetch_stream();
 	if (frame->has_span)
 		cw_span_enter_by_id(cw_omp_name(site, event));
 	if (kind == CW_OMP_MEMBER)
@@ -151,7 +142,7 @@ CW_INLINE void cw_omp_close_top(void)
 		return;
 	}
 	if (frame->has_span && frame->values.keys)
-		cw_values_leave(&frame->values);
+		cw_values_leave_in_place(&frame->values);
 	else if (frame->has_span)
 		cw_span_leave();
 	if (below->member && frame->is_idle != below->is_idle)

@@ -34,7 +34,7 @@ void cw_points_count(struct cw_points *points, uint32_t id, uint64_t ns, uint64_
 	struct cw_progress_point *point = &points->list.items[id - 1];
 	int64_t change = point->is_latency ? (int64_t)(begins - visits) : 0;
 
-	point->nr_in_flight += change;
+	point->nr_in_flight = (int64_t)((uint64_t)point->nr_in_flight + (uint64_t)change);
 	point->first_ns = point->visits ? point->first_ns : ns;
 	point->last_ns = visits ? CW_MAX(point->last_ns, ns) : point->last_ns;
 	point->visits += visits;

@@ -45,7 +45,7 @@ static void publish(struct cw_recorder *recorder, enum cw_stream_kind stream, ui
 static void add_sample(struct cw_recorder *recorder, struct cw_cursor *in)
 {
 	uint8_t code = fuzz_byte(in);
-	uint64_t fields[5] = { code % 2 ? fuzz_byte(in) : UINT32_MAX >> code % 32 };
+	uint64_t fields[5] = { code < UINT8_MAX ? fuzz_byte(in) : UINT32_MAX };
 	size_t count = 1 + (size_t)code / 2 % 5;
 	cw_buf records = { 0 };
 

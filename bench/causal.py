@@ -1,6 +1,7 @@
 """Causal predictions against the truth from really scaling the work, beside Coz."""
 
 import json
+import math
 import os
 import shutil
 import statistics
@@ -12,8 +13,8 @@ from harness import Bench, Row, Word
 
 SECONDS = float(os.environ.get("CAUSAL_SECONDS", "30"))
 SPEEDUPS = (20, 50)
-TRUTH_ROUNDS = 21
-TRUTH_SECONDS = 0.12
+TRUTH_SECONDS = 6
+SLICE_SECONDS = 0.06
 TOLERANCES = {"perf": 3, "timer": 5}
 SHAPES = {
     "barrier": ("long_side", "short_side"),
@@ -43,18 +44,21 @@ def period(bench: Bench, *command: Word) -> float:
     return float(words[2]) if "latency" in words else 1 / float(words[0])
 
 
+def truth_of(bench: Bench, program: Path, shape: str, case: Case) -> float:
+    """The median over scaled slices of time, each set against the unscaled ones beside it."""
+    function, speedup = case
+    said = bench.output(program, shape, TRUTH_SECONDS, function, 1 - speedup / 100, SLICE_SECONDS)
+    periods = [float(line.split()[0]) for line in said.splitlines() if line.endswith(" ns")]
+    effects = [
+        100 * (1 - 2 * scaled / (before + after))
+        for before, scaled, after in zip(periods[::2], periods[1::2], periods[2::2])
+    ]
+    return statistics.median(effect for effect in effects if math.isfinite(effect))
+
+
 def truths(bench: Bench, program: Path, shape: str) -> dict[Case, float]:
-    """The median over many short runs, each set against the unscaled ones on either side of it."""
     cases = [(function, speedup) for function in SHAPES[shape] for speedup in SPEEDUPS]
-    effects: dict[Case, list[float]] = {case: [] for case in cases}
-    command: list[Word] = [program, shape, TRUTH_SECONDS]
-    before = period(bench, *command)
-    for function, speedup in cases * TRUTH_ROUNDS:
-        scaled = period(bench, *command, function, 1 - speedup / 100)
-        after = period(bench, *command)
-        effects[function, speedup].append(100 * (1 - 2 * scaled / (before + after)))
-        before = after
-    return {case: statistics.median(values) for case, values in effects.items()}
+    return {case: truth_of(bench, program, shape, case) for case in cases}
 
 
 def experiment(bench: Bench, *words: Word) -> list[Word]:
@@ -120,13 +124,19 @@ def causal(bench: Bench) -> Iterator[Row]:
     yield Row("intervals that hold the truth", share, "", "90%", sum(held) >= 0.9 * len(held))
 
 
+def slowdown(bench: Bench, backend: str, *command: Word) -> float:
+    options = ["--backend", backend, "--speedups", "0", "--"]
+    return statistics.median(
+        period(bench, *experiment(bench, *options, *command)) / period(bench, *command)
+        for _ in range(7)
+    )
+
+
 def causal_baseline(bench: Bench) -> Iterator[Row]:
     program = build(bench)
-    for shape in ("barrier", "lock", "fine"):
-        ratios = [
-            period(bench, *experiment(bench, "--speedups", "0", "--", program, shape, 2))
-            / period(bench, program, shape, 2)
-            for _ in range(5)
-        ]
-        ratio = statistics.median(ratios)
-        yield Row(f"{shape}: experiments at 0%", f"{ratio:.3f}x", "alone", "1.05x", ratio <= 1.05)
+    for shape in ("barrier", "pipeline", "lock", "fine"):
+        ratios = {backend: slowdown(bench, backend, program, shape, 1) for backend in TOLERANCES}
+        ours = "; ".join(f"{backend} {ratio:.3f}x" for backend, ratio in ratios.items())
+        yield Row(
+            f"{shape}: experiments at 0%", ours, "alone", "1.05x", max(ratios.values()) <= 1.05
+        )

@@ -2,11 +2,14 @@
  * Workloads in which the true effect of a speed-up can be measured, to check predictions against.
  *
  *   cc -O2 -g -pthread -fopenmp causal_truth.c -o causal_truth -ldl
- *   causal_truth SHAPE SECONDS [FUNCTION SCALE]
+ *   causal_truth SHAPE SECONDS [FUNCTION SCALE [SLICE_SECONDS]]
  *
  * Prints iterations per second, and for requests their mean latency. SCALE multiplies one
  * function's work: 0.8 is a real speed-up of 20%. Each shape needs two idle cores. Progress is
  * counted by Coz's protocol, so that Coz can be run beside Causeway.
+ *
+ * With SLICE_SECONDS only every second slice of time is scaled, so that a drift in the machine's
+ * speed cancels. It then prints each slice's time for an iteration, or its latency.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -15,6 +18,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -28,24 +32,61 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+enum { MAX_SLICES = 4096 };
 enum { STEPS_PER_UNIT = 6000, QUEUE_SIZE = 8, NR_CLIENTS = 2 }; /* 100 units: about 1 ms */
 
 static struct {
 	const char *name;
-	double scale;
+	double scale, start, slice_seconds;
 } scaled;
 
+static struct {
+	_Atomic uint64_t count, ns;
+} slices[MAX_SLICES];
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double slices_passed(void)
+{
+	return (now() - scaled.start) / scaled.slice_seconds;
+}
+
+static double scale_of(const char *function)
+{
+	bool is_on = !scaled.slice_seconds || (long)slices_passed() % 2;
+
+	return is_on && !strcmp(scaled.name, function) ? scaled.scale : 1;
+}
+
+/* Queues settle in a slice's first third. */
+static void add_to_slice(double seconds)
+{
+	double place = scaled.slice_seconds ? slices_passed() : 0;
+	size_t slice = (size_t)place;
+
+	if (slice < MAX_SLICES && place - (double)slice > 1.0 / 3) {
+		slices[slice].count++;
+		slices[slice].ns += (uint64_t)(1e9 * seconds);
+	}
+}
+
 /* A macro, so that all of a function's time falls on its one line. */
-#define WORK(function, units)                                                                     \
-	__attribute__((noinline)) void function(void);                                            \
-	void function(void)                                                                       \
-	{                                                                                         \
-		bool is_scaled = scaled.name && !strcmp(scaled.name, #function);                  \
-		uint64_t n = (uint64_t)((units)*STEPS_PER_UNIT * (is_scaled ? scaled.scale : 1)); \
-		for (uint64_t x = 1; n; n--) {                                                    \
-			x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9u;                                \
-			__asm__ volatile("" : "+r"(x));                                           \
-		}                                                                                 \
+#define WORK(function, units)                                            \
+	__attribute__((noinline)) void function(void);                   \
+	void function(void)                                              \
+	{                                                                \
+		double scale = scaled.name ? scale_of(#function) : 1;    \
+		uint64_t n = (uint64_t)((units)*STEPS_PER_UNIT * scale); \
+		for (uint64_t x = 1; n; n--) {                           \
+			x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9u;       \
+			__asm__ volatile("" : "+r"(x));                  \
+		}                                                        \
 	}
 
 WORK(long_side, 100)
@@ -78,17 +119,16 @@ static void find_counter(int type, const char *name)
 
 static void visit(int type)
 {
+	static _Atomic double last;
+
+	if (type == THROUGHPUT && scaled.slice_seconds) {
+		double time = now();
+
+		add_to_slice(time - atomic_exchange(&last, time));
+	}
 	iterations += type != BEGIN;
 	if (counters[type])
 		++*counters[type];
-}
-
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static double deadline;
@@ -271,6 +311,7 @@ static void *client(void *unused)
 		sem_wait(&answered[self]);
 		visit(END);
 		latency_ns += (uint64_t)(1e9 * (now() - start));
+		add_to_slice(now() - start);
 	}
 	return unused;
 }
@@ -368,13 +409,15 @@ int main(int argc, char **argv)
 {
 	const struct shape *shape = NULL;
 
-	for (size_t i = 0; (argc == 3 || argc == 5) && i < COUNT(shapes); i++)
+	for (size_t i = 0; (argc == 3 || argc == 5 || argc == 6) && i < COUNT(shapes); i++)
 		shape = strcmp(shapes[i].name, argv[1]) != 0 ? shape : &shapes[i];
 	if (!shape) {
-		fputs("usage: causal_truth SHAPE SECONDS [FUNCTION SCALE]\n", stderr);
+		fputs("usage: causal_truth SHAPE SECONDS [FUNCTION SCALE [SLICE_SECONDS]]\n",
+		      stderr);
 		return 2;
 	}
-	if (argc == 5) {
+	if (argc >= 5) {
+		scaled.slice_seconds = argc == 6 ? strtod(argv[5], NULL) : 0;
 		scaled.name = argv[3];
 		scaled.scale = strtod(argv[4], NULL);
 	}
@@ -389,10 +432,15 @@ int main(int argc, char **argv)
 	for (int i = 0; i < NR_CLIENTS; i++)
 		sem_init(&answered[i], 0, 0);
 
-	double start = now();
+	double start = scaled.start = now();
 
 	deadline = start + strtod(argv[2], NULL);
 	shape->run();
+	for (size_t i = 0;
+	     i < MAX_SLICES && (double)(i + 1) * scaled.slice_seconds < deadline - start &&
+	     scaled.slice_seconds;
+	     i++)
+		printf("%.0f ns\n", (double)slices[i].ns / (double)slices[i].count);
 	printf("%.2f iterations/s\n", (double)iterations / (now() - start));
 	if (latency_ns)
 		printf("%.2f us latency\n", (double)latency_ns / 1e3 / (double)iterations);

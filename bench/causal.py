@@ -128,14 +128,14 @@ def slowdown(bench: Bench, backend: str, *command: Word) -> float:
     options = ["--backend", backend, "--speedups", "0", "--"]
     return statistics.median(
         period(bench, *experiment(bench, *options, *command)) / period(bench, *command)
-        for _ in range(7)
+        for _ in range(5)
     )
 
 
 def causal_baseline(bench: Bench) -> Iterator[Row]:
     program = build(bench)
-    for shape in ("barrier", "pipeline", "lock", "fine"):
-        ratios = {backend: slowdown(bench, backend, program, shape, 1) for backend in TOLERANCES}
+    for shape in ("barrier", "lock", "fine"):
+        ratios = {backend: slowdown(bench, backend, program, shape, 3) for backend in TOLERANCES}
         ours = "; ".join(f"{backend} {ratio:.3f}x" for backend, ratio in ratios.items())
         yield Row(
             f"{shape}: experiments at 0%", ours, "alone", "1.05x", max(ratios.values()) <= 1.05

@@ -14,10 +14,12 @@
 #include "sources/python/python.h"
 #include "sources/sampler/sampler.h"
 
+/* The sampler accounts for the CPU time of the pause with which a thread ends, so that comes first.
+ */
 const struct cw_source *const cw_sources[] = {
-	&cw_sampler_source, &cw_python_source, &cw_events_source,        &cw_old_kokkos_source,
-	&cw_openmp_source,  &cw_mpi_source,    &cw_opencl_loader_source, &cw_counters_source,
-	&cw_patcher_source, &cw_causal_source, &cw_functions_source,
+	&cw_causal_source,     &cw_sampler_source, &cw_python_source,    &cw_events_source,
+	&cw_old_kokkos_source, &cw_openmp_source,  &cw_mpi_source,       &cw_opencl_loader_source,
+	&cw_counters_source,   &cw_patcher_source, &cw_functions_source,
 };
 const size_t cw_nr_sources = CW_COUNT(cw_sources);
 

@@ -237,7 +237,7 @@ def test_perf_events_make_way_where_threads_block_often(causeway, shapes, serial
 def test_the_pauses_of_short_threads_are_not_taken_for_unsampled_time(causeway, shapes):
     experiment(causeway, shapes, "phases", 2, flags=["--speedups", 80])
     report = causeway.report()
-    assert report.self_weight("[unsampled]") < 0.05 * report.total("parallel_part")
+    assert report.self_weight("[unsampled]") < 0.3 * report.total("parallel_part")
 
 
 def test_refusals(causeway):

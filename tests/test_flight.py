@@ -116,8 +116,8 @@ def test_it_is_read_and_copied_while_it_runs_and_survives_a_kill(causeway, serve
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: os.truncate(path, 16)])
 def test_a_lost_segment_is_told_and_force_replaces_all(causeway, regions, harm):
-    causeway.run(regions, "flood", 1_000_000, flags=["--keep-last", "256K"])
-    assert 10_000 < causeway.report().counts["flood"] < 1_000_000
+    causeway.run(regions, "flood", 10_000_000, flags=["--keep-last", "256K"])
+    assert 10_000 < causeway.report().counts["flood"] < 10_000_000
     segment = sorted(causeway.recording.glob("*.part"))[2]
     harm(segment)
     report = causeway.report()

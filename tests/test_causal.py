@@ -237,7 +237,8 @@ def test_perf_events_make_way_where_threads_block_often(causeway, shapes, serial
 def test_the_pauses_of_short_threads_are_not_taken_for_unsampled_time(causeway, shapes):
     experiment(causeway, shapes, "phases", 2, flags=["--speedups", 80])
     report = causeway.report()
-    assert report.self_weight("[unsampled]") < 0.3 * report.total("parallel_part")
+    # Those pauses are a quarter of all the CPU time.
+    assert report.self_weight("[unsampled]") < 0.15 * report.cpu_ms
 
 
 def test_refusals(causeway):

@@ -96,19 +96,19 @@ void cw_values_attach(const struct cw_values *values)
 	add_to_innermost(DRAFT_WITH_VALUES(CW_RECORD_VALUES, record, values));
 }
 
-void cw_values_leave(const struct cw_values *values)
+void cw_values_leave_slowly(const struct cw_values *values)
 {
 	if (bytes_of(values))
 		cw_values_attach(values);
 	cw_span_leave();
 }
 
-static void leave(const struct cw_values *values)
+void cw_values_leave(const struct cw_values *values)
 {
 	if (bytes_of(values) && values->count <= CW_MAX_VALUES)
 		cw_values_leave_in_place(values);
 	else
-		cw_values_leave(values);
+		cw_values_leave_slowly(values);
 }
 
 static void enter(uint32_t name)
@@ -202,6 +202,6 @@ static void annotate(const struct cw_annotation *list, size_t count)
 }
 
 const struct cw_span_api cw_span_api = {
-	cw_values_name, site_name, keys, enter,    leave,    note,
+	cw_values_name, site_name, keys, enter,    cw_values_leave, note,
 	range,          correlate, fact, set_rank, annotate,
 };

@@ -9,6 +9,8 @@
 
 #define CW_VALUES_PREFETCH_BYTES 512
 
+void cw_values_leave_slowly(const struct cw_values *values);
+
 /* The thread's lane, claimed, if its span is being recorded and that much fits; or NULL. */
 CW_INLINE struct cw_lane *cw_values_claim_room(size_t size)
 {
@@ -48,7 +50,7 @@ CW_INLINE void cw_values_leave_in_place(const struct cw_values *values)
 	                                    : NULL;
 
 	if (cw_unlikely(!lane)) {
-		cw_values_leave(values);
+		cw_values_leave_slowly(values);
 		return;
 	}
 	((struct cw_record_id *)lane->stream.cursor)->id = values->keys;

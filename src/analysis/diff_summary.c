@@ -118,10 +118,8 @@ static int failure_status(const struct cw_trace *trace)
 }
 
 /* A run that was cut short would pass for a quick one. */
-static void note_faults(struct cw_diff *diff, const struct cw_trace *trace)
+static void note_faults(struct cw_diff *diff, const struct cw_trace *trace, int status)
 {
-	int status = failure_status(trace);
-
 	if (!trace->is_complete)
 		cw_vec_push(&diff->notes, cw_format("%s is incomplete: %s", trace->path,
 		                                    trace->nr_losses ? trace->problems.items[0]
@@ -161,8 +159,9 @@ int cw_diff_add(struct cw_diff *diff, enum cw_side side, const struct cw_selecti
 	sum_up_spans(diff, summary, &profile);
 
 	int result = diff->request.wants_trees ? sum_up_trees(diff, summary, &profile, error) : 0;
+	int status = failure_status(trace);
 
-	note_faults(diff, trace);
+	note_faults(diff, trace, status);
 	note_untimed_calls(diff, &profile);
 	cw_profile_free(&profile);
 	diff->nr_runs[side]++;
@@ -171,7 +170,7 @@ int cw_diff_add(struct cw_diff *diff, enum cw_side side, const struct cw_selecti
 			    side, cw_intern_copy(&diff->texts, trace->path, strlen(trace->path)),
 			    cw_intern_copy(&diff->texts, trace->command, strlen(trace->command)),
 			    trace->is_complete, summary->period_ns > 0,
-			    trace->sampling.includes_blocked, summary, failure_status(trace) });
+			    trace->sampling.includes_blocked, summary, status });
 	return result;
 }
 

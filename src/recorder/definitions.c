@@ -208,7 +208,7 @@ static uint32_t add_name(struct cw_recorder *recorder, uint32_t category, char *
 static bool take_name(struct cw_recorder *recorder, const struct cw_decoded *record)
 {
 	if (record->name.id > recorder->names.count + MAX_ID_LEAP ||
-	    (record->name.id < recorder->names.count && recorder->names.items[record->name.id]) ||
+	    cw_recorder_id(&recorder->names, record->name.id) ||
 	    (record->name.category & ~CW_NAME_HAS_SITE) >= CW_NR_CATEGORIES ||
 	    record->tail_size > CW_MAX_NAME_BYTES)
 		return false;

@@ -172,9 +172,9 @@ const struct cw_task_image *cw_process_visible_image(const struct cw_task_proces
 /* It has ended. What it wrote is still to be drained. */
 void cw_process_mark_gone(struct cw_recorder *recorder, struct cw_task_process *process);
 
-/* Ends the process's previous image, if any. */
 /* Timers take over the sampling. An image that was only starting needs another call. */
 void cw_images_leave_perf(struct cw_recorder *recorder);
+/* Ends the process's previous image, if any. */
 struct cw_task_image *cw_image_add(struct cw_recorder *recorder, struct cw_task_process *process,
                                    uint32_t id, uint64_t ns);
 

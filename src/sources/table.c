@@ -14,8 +14,7 @@
 #include "sources/python/python.h"
 #include "sources/sampler/sampler.h"
 
-/* The sampler accounts for the CPU time of the pause with which a thread ends, so that comes first.
- */
+/* Causal is before the sampler, which must account for the pause that ends a thread. */
 const struct cw_source *const cw_sources[] = {
 	&cw_causal_source,     &cw_sampler_source, &cw_python_source,    &cw_events_source,
 	&cw_old_kokkos_source, &cw_openmp_source,  &cw_mpi_source,       &cw_opencl_loader_source,

@@ -3,6 +3,7 @@
 
 #include "analysis/distribution.h"
 #include "base/pattern.h"
+#include "base/sort.h"
 #include "sql/database.h"
 
 /* P is kept in whole parts of 100%, so that 99.9% of 1,000 values is 999 and not a hair more. */
@@ -58,11 +59,6 @@ static void add_to_percentile(sqlite3_context *context, int nr_values, sqlite3_v
 		sqlite3_result_error_nomem(context);
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-	return CW_ORDER(*(const double *)left, *(const double *)right);
-}
-
 /* Bisects for how many of the `rank` least values are among the others. */
 static void give_value_of_rank(sqlite3_context *context, struct percentile *state, uint64_t rank)
 {
@@ -70,7 +66,7 @@ static void give_value_of_rank(sqlite3_context *context, struct percentile *stat
 		 high = CW_MIN(rank, state->nr_others);
 
 	if (state->nr_others)
-		qsort(state->others, state->nr_others, sizeof(double), compare_doubles);
+		qsort(state->others, state->nr_others, sizeof(double), cw_compare_doubles);
 	while (low < high) {
 		uint64_t middle = (low + high) / 2;
 

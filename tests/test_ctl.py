@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 from pythons import every_python
@@ -96,11 +97,20 @@ def test_a_running_thread_that_nothing_can_catch_is_explained(causeway, server, 
         assert "(busy), running\n    No stack: it neither" in running.ctl("stacks").stdout
 
 
-def test_blocked_time_in_a_library_that_no_sample_has_met(causeway, server, program):
+def test_blocked_time_in_libraries_that_no_sample_has_met(causeway, server, program):
+    """They come faster than the recorder reads the kernel's list of them."""
     library = program("server.c", "-shared", "-fPIC", "-DLIBRARY")
+    copies = {f"copy{number}.so" for number in range(12)}
+
+    def waited_in():
+        rows = causeway.report()["samples"]["functions"]
+        return {os.path.basename(row["module"]) for row in rows if row["name"] == "wait_in_library"}
+
     with Running(causeway, server, "--wall") as running:
-        running.do(f"hang {library}")
-        wait_until(lambda: causeway.report().total("wait_in_library") > 0)
+        for name in copies:
+            running.do(f"wait {shutil.copy(library, causeway.folder / name)}")
+            time.sleep(0.005)
+        wait_until(lambda: waited_in() == copies)
 
 
 HUNG_SCRIPT = """

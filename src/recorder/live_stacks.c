@@ -82,7 +82,7 @@ static void add_threads(struct cw_recorder *recorder, struct cw_live_process *pr
 
 static void add_process(struct cw_recorder *recorder, const struct cw_task_process *task)
 {
-	const struct cw_task_image *image = task->awaited_program ? NULL : task->image;
+	struct cw_task_image *image = task->awaited_program ? NULL : task->image;
 	struct cw_live_process process = {
 		task->pid,
 		image ? image->own_pid : task->pid,
@@ -91,6 +91,9 @@ static void add_process(struct cw_recorder *recorder, const struct cw_task_proce
 		image ? image->id : 0,
 	};
 
+	/* Each stack is read only once, so no earlier list of the libraries will do. */
+	if (image)
+		image->searched_ns = 0;
 	add_threads(recorder, &process, image);
 	cw_vec_push(&recorder->live_stacks->processes, process);
 }

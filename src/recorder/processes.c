@@ -186,9 +186,9 @@ void cw_tasks_retire(struct cw_recorder *recorder)
 	tasks->live.count = kept;
 }
 
-const struct cw_task_image *cw_process_visible_image(const struct cw_task_process *process)
+struct cw_task_image *cw_process_visible_image(const struct cw_task_process *process)
 {
-	const struct cw_task_image *image = process->image;
+	struct cw_task_image *image = process->image;
 
 	if (!image || image->retire_pass || process->awaited_program)
 		return NULL;

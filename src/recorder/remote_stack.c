@@ -66,14 +66,6 @@ static const struct cw_mapping *find_mapping(const struct cw_task_image *image, 
 	return NULL;
 }
 
-static void search_unless_within(struct remote *remote, uint64_t age_ns)
-{
-	uint64_t searched_ns = remote->image->searched_ns;
-
-	if (!searched_ns || searched_ns + age_ns < cw_recorder_now(remote->recorder))
-		cw_find_unseen_modules(remote->recorder, remote->image);
-}
-
 static uint64_t true_return(struct remote *remote, uint64_t address)
 {
 	return remote->recorder->options->functions.traces && !find_mapping(remote->image, address)
@@ -197,14 +189,16 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 		uint64_t pc = registers.value[CW_REG_PC] - !row.is_signal_frame, cfa;
 
 		if (!find_mapping(remote->image, pc))
-			search_unless_within(remote, DOUBTED_MAPS_LIFE_NS);
+			cw_find_unseen_modules(remote->recorder, remote->image,
+			                       DOUBTED_MAPS_LIFE_NS);
 
 		const struct cw_mapping *mapping = find_mapping(remote->image, pc);
 
 		stack_pointers[count] = registers.value[CW_REG_SP];
 		frames[count++] = pc & ~(CW_FRAME_IN_MODULE | CW_FRAME_IN_PYTHON);
 		if (!mapping || !find_row(remote, mapping, pc, &row))
-			cw_guess_row(&remote->memory, registers.value[CW_REG_PC], &row);
+			cw_guess_row(&remote->memory, registers.value[CW_REG_PC],
+			             !row.is_signal_frame, &row);
 		if (!(registers.known >> CW_REG_FP & 1) &&
 		    !cw_unwind_cfa(&row, &registers, &remote->memory, &cfa))
 			cw_guess_frame_pointer(&row, &registers, &remote->memory, is_code);
@@ -232,7 +226,7 @@ int cw_remote_stack_of_copy(struct cw_recorder *recorder, const struct cw_task_t
 	remote.recorder = recorder;
 	remote.image = image;
 	remote.copy = copy;
-	search_unless_within(&remote, MAPS_LIFE_NS);
+	cw_find_unseen_modules(recorder, image, MAPS_LIFE_NS);
 
 	size_t count = unwind(&remote, copy->registers, frames, stack_pointers);
 

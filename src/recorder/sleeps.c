@@ -7,6 +7,7 @@
 #include "format/hindrances.h"
 #include "recorder/procfs.h"
 #include "recorder/remote_stack.h"
+#include "recorder/unseen_modules.h"
 #include "recorder/values.h"
 
 /* A short run needs frequent looks to have enough of them, and a long one does not. */
@@ -104,7 +105,8 @@ static void look_again(struct cw_recorder *recorder, struct cw_task_thread *thre
 }
 
 /* True if it is awake. */
-static bool poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thread)
+static bool poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                        uint64_t modules)
 {
 	struct cw_sleep_watch *watch = &thread->sleep;
 	struct cw_thread_schedule schedule;
@@ -113,9 +115,10 @@ static bool poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thr
 	watch->slept_ns = 0;
 	if (!cw_procfs_schedule(thread->image->process->pid, (int)thread->track.number, &schedule))
 		return false;
-	if (!watch->is_asleep || schedule.switches != watch->switches)
+	if (!watch->is_asleep || schedule.switches != watch->switches || modules != watch->modules)
 		look_again(recorder, thread);
 	watch->switches = schedule.switches;
+	watch->modules = modules;
 	if (!watch->is_asleep)
 		return !thread->image->refuses_looks;
 
@@ -158,14 +161,17 @@ uint64_t cw_sleeps_poll(struct cw_recorder *recorder, uint64_t now_ns)
 	bool is_any_awake = false;
 
 	cw_vec_each(process, &recorder->tasks.live) {
-		const struct cw_task_image *image = cw_process_visible_image(*process);
+		struct cw_task_image *image = cw_process_visible_image(*process);
 
 		if (!image)
 			continue;
+
+		uint64_t modules = cw_modules_digest(recorder, image);
+
 		cw_vec_each(thread, &image->threads) {
 			if (!(*thread)->start_ns || (*thread)->retire_pass || image->refuses_looks)
 				continue;
-			if (poll_thread(recorder, *thread))
+			if (poll_thread(recorder, *thread, modules))
 				is_any_awake = true;
 			else
 				cw_vec_push(&asleep, *thread);

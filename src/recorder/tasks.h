@@ -60,6 +60,7 @@ struct cw_task_agent {
 struct cw_blocked_time {
 	uint64_t first_cpu_ns, first_wait_ns, cpu_ns, wait_ns, switches;
 	uint64_t blocked_periods, runnable_periods; /* accounted for so far */
+	uint64_t modules;                           /* their digest, when the stack was read */
 	uint32_t stack;
 	bool is_asleep;
 	struct cw_sample_encoder samples;
@@ -70,6 +71,7 @@ struct cw_sleep_watch {
 	uint64_t switches, accounted_ns;
 	uint64_t ns, slept_ns; /* when it looked, and what is still to be noted */
 	uint64_t sp, pc;       /* of the stack */
+	uint64_t modules;      /* their digest, when it was read */
 	uint32_t kind, stack;
 	bool is_asleep;
 };
@@ -107,7 +109,7 @@ struct cw_task_image {
 	bool holds_events, has_had_thread, was_replaced, refuses_looks;
 	CW_VEC(struct cw_task_thread *) threads;
 	cw_mapping_vec mappings;
-	uint64_t searched_ns;                /* for those that the runtime has not told of */
+	uint64_t searched_ns, search_due_ns; /* for those that the runtime has not told of */
 	struct cw_record_python python;      /* zeroes if it runs none */
 	CW_VEC(struct cw_task_agent) agents; /* by id */
 	struct cw_map half_ranges;           /* by id: those of which only one end has come */
@@ -168,7 +170,7 @@ void cw_process_describe(struct cw_recorder *recorder, struct cw_task_process *p
 void cw_process_note_rank(struct cw_recorder *recorder, const struct cw_task_process *process,
                           uint32_t rank);
 /* The image that it runs, if /proc shows that image's threads under the ids that we know. */
-const struct cw_task_image *cw_process_visible_image(const struct cw_task_process *process);
+struct cw_task_image *cw_process_visible_image(const struct cw_task_process *process);
 /* It has ended. What it wrote is still to be drained. */
 void cw_process_mark_gone(struct cw_recorder *recorder, struct cw_task_process *process);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "binary/elf_file.h"
 
@@ -92,7 +93,7 @@ static void take_area(struct cw_catalog *catalog, struct cw_task_image *image,
 		add_module(catalog, image->process->pid, area, &image->mappings);
 }
 
-void cw_find_unseen_modules(struct cw_recorder *recorder, struct cw_task_image *image)
+static void search(struct cw_recorder *recorder, struct cw_task_image *image)
 {
 	char *path = cw_format("/proc/%d/maps", image->process->pid), *line = NULL;
 	FILE *maps = fopen(path, "re");
@@ -100,6 +101,7 @@ void cw_find_unseen_modules(struct cw_recorder *recorder, struct cw_task_image *
 	struct area area;
 
 	image->searched_ns = cw_recorder_now(recorder);
+	image->search_due_ns = 0;
 	image->mappings = (cw_mapping_vec){ 0 };
 	cw_vec_each(mapping, &earlier)
 		if (mapping->id)
@@ -112,4 +114,26 @@ void cw_find_unseen_modules(struct cw_recorder *recorder, struct cw_task_image *
 	cw_vec_free(&earlier);
 	free(line);
 	free(path);
+}
+
+void cw_find_unseen_modules(struct cw_recorder *recorder, struct cw_task_image *image,
+                            uint64_t max_age_ns)
+{
+	uint64_t due_ns = image->searched_ns + max_age_ns;
+
+	if (!image->searched_ns || due_ns < cw_recorder_now(recorder))
+		search(recorder, image);
+	else if (!image->search_due_ns || due_ns < image->search_due_ns)
+		image->search_due_ns = due_ns;
+}
+
+uint64_t cw_modules_digest(struct cw_recorder *recorder, struct cw_task_image *image)
+{
+	uint64_t digest = 0;
+
+	if (image->search_due_ns && image->search_due_ns < cw_recorder_now(recorder))
+		search(recorder, image);
+	cw_vec_each(mapping, &image->mappings)
+		digest += cw_hash_u64(cw_hash_u64(mapping->start) + mapping->file->id);
+	return digest;
 }

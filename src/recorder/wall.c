@@ -2,6 +2,7 @@
 
 #include "recorder/procfs.h"
 #include "recorder/remote_stack.h"
+#include "recorder/unseen_modules.h"
 
 static bool is_wanted(const struct cw_recorder *recorder, const struct cw_task_thread *thread,
                       uint64_t ns)
@@ -58,7 +59,8 @@ static bool look_at_stack(struct cw_recorder *recorder, struct cw_task_thread *t
 	return true;
 }
 
-static void poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thread)
+static void poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thread,
+                        uint64_t modules)
 {
 	struct cw_blocked_time *blocked = &thread->blocked;
 	struct cw_thread_schedule schedule;
@@ -68,9 +70,11 @@ static void poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thr
 		return;
 	if (!blocked->switches)
 		blocked->first_wait_ns = schedule.wait_ns;
-	if (!blocked->is_asleep || schedule.switches != blocked->switches)
+	if (!blocked->is_asleep || schedule.switches != blocked->switches ||
+	    modules != blocked->modules)
 		blocked->is_asleep = look_at_stack(recorder, thread, &schedule);
 	blocked->switches = schedule.switches;
+	blocked->modules = modules;
 	blocked->cpu_ns = schedule.cpu_ns;
 	blocked->wait_ns = schedule.wait_ns;
 	if (blocked->is_asleep || !is_wanted(recorder, thread, ns))
@@ -82,13 +86,16 @@ static void poll_thread(struct cw_recorder *recorder, struct cw_task_thread *thr
 void cw_wall_poll(struct cw_recorder *recorder)
 {
 	cw_vec_each(process, &recorder->tasks.live) {
-		const struct cw_task_image *image = cw_process_visible_image(*process);
+		struct cw_task_image *image = cw_process_visible_image(*process);
 
 		if (!image)
 			continue;
+
+		uint64_t modules = cw_modules_digest(recorder, image);
+
 		cw_vec_each(thread, &image->threads)
 			if ((*thread)->start_ns && !(*thread)->retire_pass)
-				poll_thread(recorder, *thread);
+				poll_thread(recorder, *thread, modules);
 	}
 }
 

@@ -45,15 +45,24 @@ static NOINLINE void *spin_for_ever(void *unused)
 		continue;
 }
 
-static void hang(const char *library)
+static void start_thread(void *(*start)(void *))
 {
-	void *(*starts[])(void *) = { deadlock, spin_for_ever,
-		                      dlsym(dlopen(library, RTLD_NOW), "wait_in_library") };
 	pthread_t thread;
 
+	CHECK(start && !pthread_create(&thread, NULL, start, NULL));
+}
+
+static void wait_in(const char *library)
+{
+	start_thread(dlsym(dlopen(library, RTLD_NOW), "wait_in_library"));
+}
+
+static void hang(const char *library)
+{
 	pthread_mutex_lock(&held);
-	for (size_t i = 0; i < 3; i++)
-		CHECK(starts[i] && !pthread_create(&thread, NULL, starts[i], NULL));
+	start_thread(deadlock);
+	start_thread(spin_for_ever);
+	wait_in(library);
 	while (!nr_spinning)
 		usleep(1000);
 }
@@ -167,6 +176,8 @@ static NOINLINE void obey(const char *verb, const char *word, long count)
 		cw_resume();
 	else if (!strcmp(verb, "hang"))
 		hang(word);
+	else if (!strcmp(verb, "wait"))
+		wait_in(word);
 	else if (!strcmp(verb, "churn"))
 		churn(count);
 	else if (!strcmp(verb, "threads"))

@@ -48,6 +48,21 @@ def test_stacks_are_whole_without_frame_pointers(causeway, stacks, mode, path):
         assert sum(row["self"] for row in in_vdso) > 0.5 * report["samples"]["count"]
 
 
+def test_stacks_are_whole_in_code_that_the_toolchain_adds(causeway, program):
+    built = program("stacks.c", "-pthread", "-Wl,--no-ld-generated-unwind-info")
+    report = causeway.profile(built, "startup")
+    stacks = causeway.stacks()
+    assert report["samples"]["truncated"] == 0
+    for leaf in ("_init", "register_tm_clones"):
+        assert share(stacks, leaf) == share(stacks, "_start", "main", leaf) > 0
+
+
+def test_stacks_are_whole_from_a_process_s_first_moment(causeway):
+    loop = "for i in $(seq 500); do /bin/true; done"
+    report = causeway.profile("sh", "-c", loop, flags=["--sample", "10000"])
+    assert report["samples"]["count"] > 500 and report["samples"]["truncated"] == 0
+
+
 def test_a_wild_frame_pointer_is_survived_and_reported(causeway, stacks):
     report = causeway.profile(stacks, "wild")
     assert report["samples"]["truncated"] > 0.9 * report["samples"]["count"]

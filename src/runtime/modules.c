@@ -277,14 +277,19 @@ static uint64_t find_context_entry(void)
 	return *(const uint64_t *)registers.value[CW_REG_SP];
 }
 
-void cw_modules_setup(void)
+void cw_modules_find_roots(void)
 {
 	const Elf64_Ehdr *loader = (const void *)getauxval(AT_BASE);
-	cw_mask mask = cw_lock(&cw_runtime.process->definitions_lock);
 
 	if (loader)
 		loader_entry = (uintptr_t)loader + loader->e_entry;
 	context_entry = find_context_entry();
+}
+
+void cw_modules_setup(void)
+{
+	cw_mask mask = cw_lock(&cw_runtime.process->definitions_lock);
+
 	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
 		add(map, true);
 	cw_unlock(&cw_runtime.process->definitions_lock, mask);

@@ -10,6 +10,8 @@
 
 extern _Atomic uint64_t cw_modules_nr_unloads __attribute__((visibility("hidden")));
 
+/* Before the first sample, since the unwinder remembers what it is told of an address. */
+void cw_modules_find_roots(void);
 void cw_modules_setup(void);
 
 /* Both are signal-safe. This one needs every signal blocked. */

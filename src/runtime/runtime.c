@@ -92,6 +92,7 @@ static void attach(char *const *argv, char *const *envp)
 	cw_runtime.no_regions = cw_settings()->no_regions;
 	cw_runtime.process = process;
 	cw_thread_setup();
+	cw_modules_find_roots();
 	cw_runtime_begin_image(++cw_runtime.control->last_image, argv ? argv[0] : NULL,
 	                       command_bytes(argv));
 	cw_modules_setup();

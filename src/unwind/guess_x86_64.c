@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "unwind/lookahead.h"
+
 #define PROLOGUE_WORDS 8u
 #define MAX_SCAN_BYTES (64u << 10)
 
@@ -66,40 +68,19 @@ bool cw_guess_frame_pointer(const struct cw_cfi_row *row, struct cw_registers *r
 	return false;
 }
 
-uint64_t cw_guess_frame_bytes(struct cw_memory *memory, uint64_t next)
+void cw_guess_row(struct cw_memory *memory, uint64_t next, bool is_after_call,
+                  struct cw_cfi_row *row)
 {
-	static const struct {
-		char code[8];
-		uint8_t frame_bytes;
-	} signs[] = {
-		{ "\xc3", 8 },             /* ret */
-		{ "\x55\x48\x89\xe5", 8 }, /* push %rbp; mov %rsp, %rbp */
-		{ "\x48\x89\xe5", 16 },
-		/* CPython's perf trampoline: sub $8, %rsp; call *%rcx; add $8, %rsp; ret */
-		{ "\x48\x83\xec\x08\xff\xd1", 8 },
-		{ "\xff\xd1\x48\x83\xc4\x08\xc3", 16 },
-		{ "\x48\x83\xc4\x08\xc3", 16 },
-	};
-	uint64_t word;
-
-	if (!memory->read(memory, next, &word))
-		return 0;
-	for (size_t i = 0; i < CW_COUNT(signs); i++)
-		if (!memcmp(&word, signs[i].code, strlen(signs[i].code)))
-			return signs[i].frame_bytes;
-	return 0;
-}
-
-void cw_guess_row(struct cw_memory *memory, uint64_t next, struct cw_cfi_row *row)
-{
-	uint64_t frame_bytes = cw_guess_frame_bytes(memory, next);
+	struct cw_frame_shape shape = cw_look_ahead(memory, next, is_after_call);
 
 	cw_cfi_frame_pointer_row(row);
-	if (!frame_bytes)
+	if (!shape.bytes)
 		return;
 	row->cfa.number = CW_REG_SP;
-	row->cfa.offset = (int32_t)frame_bytes;
-	row->registers[CW_REG_FP].kind = CW_RECOVER_UNCHANGED;
+	row->cfa.offset = (int32_t)shape.bytes;
+	row->registers[CW_REG_FP].kind =
+		shape.fp_depth ? CW_RECOVER_AT_OFFSET : CW_RECOVER_UNCHANGED;
+	row->registers[CW_REG_FP].offset = -(int32_t)shape.fp_depth;
 }
 
 bool cw_guess_ends_goroutine(struct cw_memory *memory, uint64_t return_address)

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "unwind/guess.h"
+#include "unwind/lookahead.h"
 #include "unwind/probe.h"
 #include "unwind/return_stub.h"
 #include "unwind/rule.h"
@@ -29,6 +30,8 @@ struct walk {
 	struct cw_memory memory; /* first, for the cast in read_memory() */
 	struct cw_walker *walker;
 	uint64_t readable_start, readable_bytes; /* where a word may start */
+	uint64_t probed_page;
+	uint64_t interrupted_sp; /* of the last frame that is not in a call */
 	unsigned nr_signal_frames;
 	/* The general unwinder trails behind, and catches up only when a frame needs it. */
 	struct cw_registers trailing;
@@ -88,17 +91,20 @@ static void enter_stack(struct walk *walk, uint64_t sp)
 {
 	const struct cw_walker *walker = walk->walker;
 
-	walk->readable_start = sp;
+	walk->readable_start = walk->interrupted_sp = sp;
 	walk->readable_bytes = sp >= walker->stack_low ? cw_excess(walker->stack_high, sp + 7) : 0;
 }
 
-/* Coroutines and signal stacks: ask the kernel, a page at a time. */
+/* Coroutines, signal stacks and code: ask the kernel, a page at a time. */
 static CW_COLD bool probe(struct walk *walk, uint64_t address)
 {
+	if (walk->probed_page && address - walk->probed_page <= CW_PAGE_BYTES - sizeof(uint64_t))
+		return true;
 	if (!cw_probe_range(address, sizeof(uint64_t)))
 		return false;
+	walk->probed_page = address & ~(uint64_t)(CW_PAGE_BYTES - 1);
 	if (walk->readable_start + walk->readable_bytes + 7 != walk->walker->stack_high) {
-		walk->readable_start = address & ~(uint64_t)(CW_PAGE_BYTES - 1);
+		walk->readable_start = walk->probed_page;
 		walk->readable_bytes = CW_PAGE_BYTES - 7;
 	}
 	return true;
@@ -167,7 +173,8 @@ static enum cw_unwind_result leave_generally(struct walk *walk, struct position 
 
 		if (walk->walker->find_tables(pc, &tables) != CW_TABLES_FOUND ||
 		    !cw_cfi_find_row(&tables, pc, &row))
-			cw_guess_row(&walk->memory, registers->value[CW_REG_PC], &row);
+			cw_guess_row(&walk->memory, registers->value[CW_REG_PC],
+			             !walk->trailing_is_exact, &row);
 		if (cw_unwind_step(&row, registers, &walk->memory) != CW_UNWIND_CALLER)
 			return CW_UNWIND_FAILED;
 		walk->trailing_is_exact = row.is_signal_frame;
@@ -182,12 +189,13 @@ static enum cw_unwind_result leave_generally(struct walk *walk, struct position 
 	               : arrive(at, at->pc + walk->trailing_is_exact);
 }
 
-static enum cw_unwind_result leave_by_guess(struct walk *walk, struct position *at, size_t depth)
+static enum cw_unwind_result leave_by_guess(struct walk *walk, struct position *at)
 {
-	uint64_t frame_bytes = cw_guess_frame_bytes(&walk->memory, at->pc + (depth > 0));
+	bool is_in_call = at->sp != walk->interrupted_sp;
+	struct cw_frame_shape shape = cw_look_ahead(&walk->memory, at->pc + is_in_call, is_in_call);
 
-	if (frame_bytes)
-		return leave_frame(walk, at, at->sp + frame_bytes, 0);
+	if (shape.bytes)
+		return leave_frame(walk, at, at->sp + shape.bytes, shape.fp_depth);
 	return at->fp % 8 ? CW_UNWIND_FAILED : leave_frame(walk, at, at->fp + 16, 16);
 }
 
@@ -207,8 +215,8 @@ static CW_COLD enum cw_unwind_result leave_unusual_frame(struct walk *walk, stru
 		if (depth && !at->fp && cw_guess_ends_goroutine(&walk->memory, at->pc + 1))
 			return CW_UNWIND_ROOT;
 		/* A guess may lead on, but never proves that the stack is whole. */
-		return leave_by_guess(walk, at, depth) == CW_UNWIND_CALLER ? CW_UNWIND_CALLER
-		                                                           : CW_UNWIND_FAILED;
+		return leave_by_guess(walk, at) == CW_UNWIND_CALLER ? CW_UNWIND_CALLER
+		                                                    : CW_UNWIND_FAILED;
 	default:
 		return leave_generally(walk, at, depth);
 	}

@@ -37,7 +37,7 @@ static void step_from(const struct cw_eh_frame *tables, struct cw_memory *memory
 
 	cw_cfi_function_start(tables, pc);
 	if (!cw_cfi_find_row(tables, pc, &row))
-		cw_guess_row(memory, pc, &row);
+		cw_guess_row(memory, pc, pc % 2, &row);
 	assert(!(cw_rule_of_row(&row, pc) >> CW_RULE_BITS));
 	cw_guess_frame_pointer(&row, &registers, memory, is_code);
 	cw_unwind_step(&row, &registers, memory);

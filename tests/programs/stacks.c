@@ -87,6 +87,23 @@ NOINLINE static void through_rbx(void)
 	KEEP_FRAME();
 }
 
+/* The compiler's start-up files have neither tables nor frame pointers. Nor has lld's PLT. */
+NOINLINE static void through_startup_files(void)
+{
+	extern void init(void) __asm__("_init"), fini(void) __asm__("_fini");
+	extern void (*const constructors[])(void) __asm__("__init_array_start");
+	extern void (*const destructors[])(void) __asm__("__fini_array_start");
+
+	WHILE_BUSY(BUSY_US)
+	for (int i = 0; i < 1000; i++) {
+		init();
+		constructors[0]();
+		destructors[0]();
+		fini();
+		srand48(i);
+	}
+}
+
 /* Generated code with no tables, and a frame pointer that points nowhere. */
 NOINLINE static void in_wild_code(void)
 {
@@ -187,11 +204,17 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} modes[] = {
-		{ "signal", through_signal }, { "libc", through_libc },
-		{ "vdso", through_vdso },     { "realigned", through_realigned },
-		{ "rbx", through_rbx },       { "wild", in_wild_code },
-		{ "kernel", half_in_kernel }, { "blocked", blocked },
-		{ "timer", in_timer_thread }, { "hidden", hidden },
+		{ "signal", through_signal },
+		{ "libc", through_libc },
+		{ "vdso", through_vdso },
+		{ "realigned", through_realigned },
+		{ "rbx", through_rbx },
+		{ "wild", in_wild_code },
+		{ "kernel", half_in_kernel },
+		{ "blocked", blocked },
+		{ "timer", in_timer_thread },
+		{ "hidden", hidden },
+		{ "startup", through_startup_files },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(modes) / sizeof(*modes); i++) {

@@ -53,8 +53,8 @@ def test_stacks_are_whole_in_code_that_the_toolchain_adds(causeway, program):
     report = causeway.profile(built, "startup")
     stacks = causeway.stacks()
     assert report["samples"]["truncated"] == 0
-    for leaf in ("_init", "register_tm_clones"):
-        assert share(stacks, leaf) == share(stacks, "_start", "main", leaf) > 0
+    for caller in ("_init", "through_startup_files"):
+        assert share(stacks, caller) == share(stacks, "_start", "main", caller) > 0.1
 
 
 def test_stacks_are_whole_from_a_process_s_first_moment(causeway):

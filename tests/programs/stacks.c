@@ -93,15 +93,16 @@ NOINLINE static void through_startup_files(void)
 	extern void init(void) __asm__("_init"), fini(void) __asm__("_fini");
 	extern void (*const constructors[])(void) __asm__("__init_array_start");
 	extern void (*const destructors[])(void) __asm__("__fini_array_start");
+	void (*const functions[])(void) = { init, constructors[0], destructors[0], fini };
 
-	WHILE_BUSY(BUSY_US)
-	for (int i = 0; i < 1000; i++) {
-		init();
-		constructors[0]();
-		destructors[0]();
-		fini();
-		srand48(i);
+	for (size_t i = 0; i < sizeof(functions) / sizeof(*functions); i++) {
+		WHILE_BUSY(BUSY_US / 2)
+		for (int call = 0; call < 10000; call++)
+			functions[i]();
 	}
+	WHILE_BUSY(BUSY_US / 2)
+	for (int call = 0; call < 10000; call++)
+		srand48(call);
 }
 
 /* Generated code with no tables, and a frame pointer that points nowhere. */

@@ -94,6 +94,8 @@ def test_a_zipped_bomb(causeway, start, filling):
     members = [zlib.compress(data, wbits=31) for data in (start, filling * (4 * MIB))]
     bomb = write(causeway, "bomb.gz", members[0] + members[1] * 2000)
     assert "bomb" in refused_quickly(causeway, bomb)
+    piped = causeway.behind("sh", "-c", 'cat bomb.gz | "$@"', "sh")
+    assert "bomb" in piped("report", "-", status=2).stderr
 
 
 @pytest.mark.parametrize("opening", ["[", '{"a":'])

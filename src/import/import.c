@@ -43,7 +43,7 @@ static int read_stream(struct cw_builder *builder, struct cw_stream *stream,
 
 	int result = read(builder, stream);
 
-	if (!result && stream->is_cut && builder->trace->nr_losses == nr_losses)
+	if (!result && stream->file.is_cut && builder->trace->nr_losses == nr_losses)
 		cw_builder_note_cut(builder, stream->line + 1);
 	cw_builder_end_file(builder);
 	return result;

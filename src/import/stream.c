@@ -7,39 +7,10 @@
 #include "base/file.h"
 
 #define READ_BYTES (256u << 10)
-#define GZIP_BUFFER_BYTES (32u << 10)
-/* Real traces shrink some 20 times. */
-#define MAX_GZIP_RATIO 250
-#define FREE_GZIP_BYTES (128 << 20)
-
-/* A pipe does not tell how much has come through it. */
-static bool is_bomb(gzFile file)
-{
-	z_off_t unzipped = gztell(file), zipped = unzipped > FREE_GZIP_BYTES ? gzoffset(file) : -1;
-
-	return zipped >= 0 && unzipped / MAX_GZIP_RATIO > zipped;
-}
 
 static void read_more(struct cw_stream *stream, cw_buf *to, size_t size)
 {
-	cw_vec_reserve(to, to->count + size);
-
-	int got = gzread(stream->file, to->items + to->count, (unsigned)size), code;
-	const char *reason = gzerror(stream->file, &code);
-
-	to->count += (size_t)CW_MAX(got, 0);
-	stream->has_ended = got < (int)size;
-	stream->is_cut |= code == Z_BUF_ERROR;
-	if (code == Z_ERRNO)
-		stream->failure = cw_fail_errno(stream->error, "cannot read %s", stream->name);
-	else if (code && code != Z_BUF_ERROR)
-		stream->failure = cw_fail(stream->error, "%s: the gzip data is damaged (%s)",
-		                          stream->name, strchr(reason, ' ') + 1);
-	else if (is_bomb(stream->file))
-		stream->failure = cw_fail(stream->error,
-		                          "%s unzips to over %d times its size. If it is no "
-		                          "compression bomb, unzip it first",
-		                          stream->name, MAX_GZIP_RATIO);
+	stream->failure = cw_unzip_read(&stream->file, to, size, stream->error);
 }
 
 /* Leaves half a character for the next time. */
@@ -73,7 +44,7 @@ bool cw_stream_refill(struct cw_stream *stream)
 {
 	size_t kept = cw_stream_window(stream).size, size = CW_MAX(READ_BYTES, kept);
 
-	if (stream->has_ended || stream->failure)
+	if (stream->file.has_ended || stream->failure)
 		return false;
 	if (kept >= CW_STREAM_MAX_MIB << 20) {
 		stream->failure = cw_fail(stream->error,
@@ -135,18 +106,16 @@ int cw_stream_open(struct cw_stream *stream, const char *path, struct cw_error *
 	*stream = (struct cw_stream){ is_stdin ? "standard input" : path, "", "", .error = error };
 	if (fd < 0)
 		return cw_fail_errno(error, "cannot read %s", stream->name);
-	if (!(stream->file = gzdopen(fd, "rb")))
-		cw_out_of_memory();
-	gzbuffer(stream->file, GZIP_BUFFER_BYTES);
+	if ((stream->failure = cw_unzip_open(&stream->file, fd, stream->name, error)))
+		return stream->failure;
 	read_start(stream);
-	stream->is_plain_file = !is_stdin && gzdirect(stream->file) && lseek(fd, 0, SEEK_CUR) >= 0;
+	stream->is_plain_file = !is_stdin && !stream->file.is_zipped && lseek(fd, 0, SEEK_CUR) >= 0;
 	return stream->failure;
 }
 
 void cw_stream_close(struct cw_stream *stream)
 {
-	if (stream->file)
-		gzclose(stream->file);
+	cw_unzip_close(&stream->file);
 	if (stream->converter)
 		iconv_close(stream->converter);
 	cw_vec_free(&stream->window);

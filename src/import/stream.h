@@ -2,11 +2,11 @@
 #pragma once
 
 #include <iconv.h>
-#include <zlib.h>
 
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/slice.h"
+#include "import/unzip.h"
 
 /* The longest line, or string in JSON. */
 #define CW_STREAM_MAX_MIB 64u
@@ -19,16 +19,14 @@ struct cw_stream {
 	uint64_t line;        /* the number of the last one taken */
 	bool lacks_newline;   /* that line ended with the file */
 	bool is_plain_file;   /* which can be opened again by its name */
-	bool is_cut;          /* the gzip data ends early */
 	int failure;          /* described in `error` */
 	struct cw_error *error;
 
-	gzFile file;
+	struct cw_unzip file;
 	cw_buf window, utf16;
 	uint64_t window_offset;
 	iconv_t converter; /* NULL unless it is UTF-16 */
 	char newline;
-	bool has_ended;
 };
 
 /* Fills the first window. "-" is standard input. Close it even after a failure. */

@@ -74,6 +74,19 @@ def test_counts_are_exact(causeway, program, compiler, flags):
     assert spans["outer"]["total_ns"] - spans["outer"]["self_ns"] == spans["middle"]["total_ns"]
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", ["-pg", "-pg -mfentry", "-pg -fno-pie -no-pie"])
+def test_gprof_still_gets_its_call_graph(causeway, program, compiler, flags):
+    need(compiler)
+    built = program(CALLS, *flags.split(), compiler=compiler)
+    causeway.run(built, 4000, flags=[EVERYTHING])
+    assert own_counts(causeway.report()) == CALL_COUNTS
+    table = subprocess.check_output(["gprof", "-bp", built], cwd=causeway.folder, text=True)
+    rows = [row for row in map(str.split, table.splitlines()) if len(row) == 7]
+    calls = {row[6]: int(row[3]) for row in rows if row[6] in CALL_COUNTS}
+    assert {"main": 1, **calls} == CALL_COUNTS
+
+
 def test_compiler_hooks_tell_of_inlined_functions(causeway, program):
     habits = program("functions/habits.c", "-pthread", "-finstrument-functions")
     report = trace(causeway, habits, "jumps")

@@ -6,6 +6,8 @@
 #define RESERVED_ENTRY_BYTES 9u
 /* A table is taken to have ended after this many entries that lead out of the function. */
 #define MAX_FOREIGN_ENTRIES 64u
+/* Of -finstrument-functions. */
+#define ENTRY_HOOK "__cyg_profile_func_enter"
 
 /* A jump from one function to another, by their places in the list. */
 struct edge {
@@ -108,10 +110,14 @@ static void note_import(struct pass *pass, const struct cw_instruction *instruct
 {
 	const char *name = cw_code_import_of(pass->survey->code, instruction);
 
-	if (name && cw_instruction_calls(instruction) && !strcmp(name, "__cyg_profile_func_enter"))
+	if (!name)
+		return;
+	if (!cw_instruction_calls(instruction))
+		pass->facts->uses_return_address |= cw_import_uses_return_address(name);
+	else if (!strcmp(name, ENTRY_HOOK))
 		pass->survey->has_instrumented = pass->facts->is_instrumented = true;
-	if (name && !cw_instruction_calls(instruction) && cw_import_uses_return_address(name))
-		pass->facts->uses_return_address = true;
+	else
+		pass->facts->uses_return_address |= cw_import_uses_return_address_of_caller(name);
 }
 
 static void note_references(struct pass *pass, bool imports_hooks)
@@ -225,12 +231,13 @@ static void keep_reached_padding(struct cw_entry_survey *survey)
 	}
 }
 
-static bool imports(const struct cw_code *code, const char *name)
+static bool imports_any_hook(const struct cw_code *code)
 {
 	size_t position = 0;
 
 	for (const struct cw_map_slot *slot; (slot = cw_map_next(&code->imports, &position));)
-		if (!strcmp((const char *)slot->value, name))
+		if (!strcmp((const char *)slot->value, ENTRY_HOOK) ||
+		    cw_import_uses_return_address_of_caller((const char *)slot->value))
 			return true;
 	return false;
 }
@@ -243,7 +250,7 @@ static int by_target(const void *left, const void *right)
 
 void cw_entry_survey_take(struct cw_entry_survey *survey, const struct cw_code *code)
 {
-	bool imports_hooks = imports(code, "__cyg_profile_func_enter");
+	bool imports_hooks = imports_any_hook(code);
 	struct pass pass = { survey };
 
 	*survey = (struct cw_entry_survey){ code, cw_alloc(code->functions.count + 1,

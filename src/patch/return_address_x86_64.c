@@ -84,3 +84,8 @@ bool cw_import_uses_return_address(const char *name)
 			return true;
 	return false;
 }
+
+bool cw_import_uses_return_address_of_caller(const char *name)
+{
+	return !strcmp(name, "mcount") || !strcmp(name, "_mcount") || !strcmp(name, "__fentry__");
+}

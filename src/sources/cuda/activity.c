@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "sources/cuda/calls.h"
 #include "sources/cuda/resources.h"
 #include "sources/device/device.h"
 #include "sources/device/table.h"
@@ -21,15 +22,14 @@ typedef CUpti_ActivityMemcpy5 copy_record;
 #endif
 
 /* The records share these fields' names, though not their places. */
-#define OPERATION_OF(operation_type, record)                                                \
-	((struct cw_gpu_operation){                                                         \
-		.type = operation_type,                                                     \
-		.flags = (record)->graphNodeId ? CW_GPU_IN_GRAPH : 0,                       \
-		.correlation = cw_device_correlation(CW_GPU_CUDA, (record)->correlationId), \
-		.start_ns = (record)->start,                                                \
-		.end_ns = (record)->end,                                                    \
-		.agent = cw_cuda_agent((record)->deviceId),                                 \
-		.queue = (record)->streamId })
+#define OPERATION_OF(operation_type, record)                                                     \
+	((struct cw_gpu_operation){ .type = operation_type,                                      \
+	                            .flags = (record)->graphNodeId ? CW_GPU_IN_GRAPH : 0,        \
+	                            .correlation = cw_cuda_correlation((record)->correlationId), \
+	                            .start_ns = (record)->start,                                 \
+	                            .end_ns = (record)->end,                                     \
+	                            .agent = cw_cuda_agent((record)->deviceId),                  \
+	                            .queue = (record)->streamId })
 
 /*
  * A buffer comes back only when all of its work has ended, and a SIGKILL loses those that have

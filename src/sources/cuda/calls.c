@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "sources/cuda/correlation.h"
 #include "sources/cuda/functions.h"
 #include "sources/cuda/resources.h"
 #include "sources/device/device.h"
@@ -14,6 +15,13 @@ static _Thread_local struct current {
 
 static _Atomic uint64_t nr_launched;
 static _Atomic int nr_captures;
+
+uint64_t cw_cuda_correlation(uint32_t id)
+{
+	static _Atomic uint64_t landmark;
+
+	return cw_device_correlation(CW_GPU_CUDA, cw_cuda_widen(&landmark, id));
+}
 
 void cw_cuda_calls_ignore_thread(void)
 {
@@ -151,7 +159,7 @@ static void enter(struct current *self, const struct cw_cuda_function *function,
 		.backend = CW_GPU_CUDA,
 		.role = function->role,
 		.name = function->name,
-		.correlation = cw_device_correlation(CW_GPU_CUDA, data->correlationId),
+		.correlation = cw_cuda_correlation(data->correlationId),
 		.arguments = data->functionParams,
 		.visit_arguments = visit_arguments,
 	};

@@ -105,7 +105,9 @@ def test_the_latency_points_of_coz(causeway, serial):
     predicts(causeway, [serial, "coz", 2], flags, truths, 7)
 
 
-@pytest.mark.parametrize("means", ["semaphore", "clockwait", "futex", "pipe", "socket", "signal"])
+@pytest.mark.parametrize(
+    "means", ["semaphore", "clockwait", "futex", "pipe", "socket", "pwait2", "signal"]
+)
 def test_a_woken_thread_pays_once(causeway, program, means):
     command = [program("causal/handover.c", "-pthread"), means, 1]
     predicts(causeway, command, ["--only", "^second$"], {"second": 32}, 9)
@@ -247,6 +249,7 @@ def test_refusals(causeway):
         (["--speedups", "50-20"], "--speedups"),
         (["--speedups", "0.5"], "--speedups"),
         (["--only", "("], "--only"),
+        (["--runs", "0"], "above 0"),
         (["--sample", "off"], "need sampling"),
         (["--end-to-end", "--delay", "1"], "whole runs"),
         (["--", "mpirun", "--host", "a:2,b:2"], "several hosts"),

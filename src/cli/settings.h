@@ -129,8 +129,8 @@ int cw_config_read(const char *path, enum cw_command_bit command, struct cw_sett
                    struct cw_error *error);
 
 cw_value_parser cw_parse_switch, cw_parse_text, cw_parse_texts, cw_parse_choice, cw_parse_count,
-	cw_parse_duration, cw_parse_positive_duration, cw_parse_size, cw_parse_rate,
-	cw_parse_sources, cw_parse_ranks, cw_parse_bounds, cw_parse_limit;
+	cw_parse_positive_count, cw_parse_duration, cw_parse_positive_duration, cw_parse_size,
+	cw_parse_rate, cw_parse_sources, cw_parse_ranks, cw_parse_bounds, cw_parse_limit;
 cw_value_parser cw_parse_percent_or_auto, cw_parse_diff_limit;
 cw_value_parser cw_parse_functions;
 cw_value_parser cw_parse_keep;

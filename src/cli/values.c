@@ -97,6 +97,14 @@ int cw_parse_count(const struct cw_setting *setting, const char *text, void *fie
 	return 0;
 }
 
+int cw_parse_positive_count(const struct cw_setting *setting, const char *text, void *field,
+                            struct cw_error *error)
+{
+	int result = cw_parse_count(setting, text, field, error);
+
+	return result || *(uint64_t *)field ? result : cw_fail(error, "a whole number above 0");
+}
+
 int cw_parse_duration(const struct cw_setting *setting, const char *text, void *field,
                       struct cw_error *error)
 {

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #if !__GLIBC_PREREQ(2, 30)
@@ -38,6 +39,7 @@ struct dl_find_object {
 };
 
 int _dl_find_object(void *, struct dl_find_object *);
+int epoll_pwait2(int, struct epoll_event *, int, const struct timespec *, const sigset_t *);
 #endif
 
 #ifndef AT_MINSIGSTKSZ

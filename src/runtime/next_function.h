@@ -15,12 +15,12 @@ struct cw_next_function {
 };
 
 /* An older glibc lacks these, and a look-up that fails calls the program's malloc(). */
-static inline bool cw_is_clock_wait(const struct cw_next_function *function)
+static inline bool cw_may_be_absent(const struct cw_next_function *function)
 {
 	for (const char *at = function->name; *at; at++)
 		if (!strncmp(at, "_clock", strlen("_clock")))
 			return true;
-	return false;
+	return !strcmp(function->name, "epoll_pwait2");
 }
 
 static inline void *cw_next_function(struct cw_next_function *function)
@@ -33,7 +33,7 @@ static inline void *cw_next_function(struct cw_next_function *function)
 	CW_KEEP_ERRNO;
 
 	if (!strncmp(function->name, "pthread_cond_", strlen("pthread_cond_")) &&
-	    !cw_is_clock_wait(function))
+	    !cw_may_be_absent(function))
 		address = dlvsym(RTLD_NEXT, function->name, CW_CONDITION_VERSION);
 	if (!address)
 		address = dlsym(RTLD_NEXT, function->name);
@@ -49,7 +49,7 @@ static inline void cw_next_functions_resolve(void)
 
 	for (struct cw_next_function *function = __start_cw_next; function < __stop_cw_next;
 	     function++)
-		if (!cw_is_clock_wait(function))
+		if (!cw_may_be_absent(function))
 			cw_next_function(function);
 }
 

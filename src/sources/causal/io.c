@@ -13,6 +13,7 @@
 #include <threads.h>
 #include <unistd.h>
 
+#include "runtime/newer_libc.h"
 #include "sources/causal/wrappers.h"
 
 /* Reading wakes a writer, as writing wakes a reader. */
@@ -115,5 +116,25 @@ CW_EXPORT int clock_nanosleep(clockid_t clock, int flags, length wanted, struct 
 	bool is_fixed = !result && flags & TIMER_ABSTIME && keeps_a_schedule(wanted);
 
 	cw_pace_call_ends(&call, is_fixed ? CW_WAITS_FOR_THREAD : CW_WAITS_FOR_TIME, NULL, NULL);
+	return result;
+}
+
+CW_NEXT_FUNCTION(epoll_pwait2);
+
+CW_EXPORT int epoll_pwait2(int fd, struct epoll_event *events, int count, length timeout,
+                           const sigset_t *mask)
+{
+	struct cw_paced_call call = { CW_CALLER };
+
+	/* A program that found this by a weak reference falls back, as on an old kernel. */
+	if (!CW_NEXT(epoll_pwait2)) {
+		errno = ENOSYS;
+		return -1;
+	}
+	cw_pace_call_begins(&call, CW_WAITS_FOR_IO, NULL);
+
+	int result = CW_NEXT(epoll_pwait2)(fd, events, count, timeout, mask);
+
+	cw_pace_call_ends(&call, CW_WAITS_FOR_IO, result ? CW_ANY_DESCRIPTOR : NULL, NULL);
 	return result;
 }

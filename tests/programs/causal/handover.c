@@ -51,7 +51,7 @@ static void hand_to(int other)
 		syscall(SYS_futex, &turn, FUTEX_WAKE_PRIVATE, 1);
 	} else if (by("pipe")) {
 		check(write(pipes[other][1], "x", 1) == 1);
-	} else if (by("socket")) {
+	} else if (by("socket") || by("pwait2")) {
 		check(send(sockets[!other], "x", 1, 0) == 1);
 	} else {
 		check(!pthread_kill(threads[other], SIGUSR1));
@@ -79,6 +79,9 @@ static void wait_for_turn(int own)
 		check(read(pipes[own][0], &byte, 1) == 1);
 	} else if (by("socket")) {
 		check(epoll_wait(polls[own], &event, 1, -1) == 1 &&
+		      recv(sockets[own], &byte, 1, 0) == 1);
+	} else if (by("pwait2")) {
+		check(epoll_pwait2(polls[own], &event, 1, NULL, NULL) == 1 &&
 		      recv(sockets[own], &byte, 1, 0) == 1);
 	} else {
 		check(!sigwait(&signals, &number) && number == SIGUSR1);

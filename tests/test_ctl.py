@@ -12,7 +12,7 @@ import time
 import pytest
 from pythons import every_python
 from servers import Running, children_of, need_namespaces, server, wait_until  # noqa: F401
-from support import NOBODY
+from support import NOBODY, share
 from test_jobs import slurm
 
 
@@ -111,6 +111,14 @@ def test_blocked_time_in_libraries_that_no_sample_has_met(causeway, server, prog
             running.do(f"wait {shutil.copy(library, causeway.folder / name)}")
             time.sleep(0.005)
         wait_until(lambda: waited_in() == copies)
+
+
+def test_blocked_time_before_main_has_whole_stacks(causeway, program):
+    library = program("server.c", "-shared", "-fPIC", "-DLIBRARY", "-DSLOW_START")
+    server = program("server.c", "-pthread", "-ldl", "-Wl,--no-as-needed", library)
+    causeway.run(server, flags=["--wall"], stdin_text="")
+    stacks = causeway.stacks()
+    assert share(stacks, "wait_at_start") > 0.5 and not share(stacks, "[truncated]")
 
 
 HUNG_SCRIPT = """

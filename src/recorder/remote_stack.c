@@ -1,5 +1,6 @@
 #include "recorder/remote_stack.h"
 
+#include <elf.h>
 #include <sys/uio.h>
 
 #include "base/clock.h"
@@ -121,6 +122,16 @@ static bool find_row(struct remote *remote, const struct cw_mapping *mapping, ui
 	return true;
 }
 
+/* The constructors of a program's libraries are called from there. */
+static bool is_in_loader_entry(struct remote *remote, const struct cw_mapping *mapping, uint64_t pc)
+{
+	uint64_t entry;
+
+	return mapping && mapping->bias &&
+	       read_word(&remote->memory, mapping->bias + offsetof(Elf64_Ehdr, e_entry), &entry) &&
+	       pc - mapping->bias - entry < CW_LOADER_ENTRY_BYTES;
+}
+
 static const void *view(struct cw_python_reader *base, uint64_t address, size_t size)
 {
 	struct python_reader *reader = (struct python_reader *)base;
@@ -196,9 +207,12 @@ static size_t unwind(struct remote *remote, struct cw_registers registers, uint6
 
 		stack_pointers[count] = registers.value[CW_REG_SP];
 		frames[count++] = pc & ~(CW_FRAME_IN_MODULE | CW_FRAME_IN_PYTHON);
-		if (!mapping || !find_row(remote, mapping, pc, &row))
+		if (!mapping || !find_row(remote, mapping, pc, &row)) {
+			if (is_in_loader_entry(remote, mapping, pc))
+				return count;
 			cw_guess_row(&remote->memory, registers.value[CW_REG_PC],
 			             !row.is_signal_frame, &row);
+		}
 		if (!(registers.known >> CW_REG_FP & 1) &&
 		    !cw_unwind_cfa(&row, &registers, &remote->memory, &cfa))
 			cw_guess_frame_pointer(&row, &registers, &remote->memory, is_code);

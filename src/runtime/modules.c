@@ -11,6 +11,7 @@
 #include "runtime/real.h"
 #include "runtime/source.h"
 #include "runtime/stream.h"
+#include "unwind/guess.h"
 #include "unwind/probe.h"
 
 #define NR_HINTS 256u
@@ -18,8 +19,6 @@
 #define LOCK_ATTEMPTS 20000u
 /* Before glibc 2.35 each address of a JIT's costs a search of all modules, so those are spaced. */
 #define SEARCH_PAUSE_NS (20 * CW_NS_PER_MS)
-/* The loader's entry point, which has no unwind tables, is this long at most. */
-#define LOADER_ENTRY_BYTES 96u
 
 /* Changed under the definitions lock, read without it. Never freed, but used again. */
 struct module {
@@ -199,7 +198,7 @@ enum cw_tables_found cw_modules_find_tables(uint64_t pc, struct cw_eh_frame *tab
 {
 	const struct module *module = find_known(pc);
 
-	if (pc - loader_entry < LOADER_ENTRY_BYTES || pc + 1 == context_entry)
+	if (pc - loader_entry < CW_LOADER_ENTRY_BYTES || pc + 1 == context_entry)
 		return CW_TABLES_ROOT;
 
 	const struct cw_new_code *code = module ? NULL : cw_new_code_find(pc);

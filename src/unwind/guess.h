@@ -3,6 +3,9 @@
 
 #include "unwind/step.h"
 
+/* The loader's entry point, which has no unwind tables, is this long at most. */
+#define CW_LOADER_ENTRY_BYTES 96u
+
 /*
  * The kernel tells only sp and pc of a blocked thread. For the first frame that is laid out
  * from fp, this finds the return address above the function's locals, and sets fp from it.

@@ -17,6 +17,13 @@ void *wait_in_library(void *unused)
 	CHECK(poll(NULL, 0, -1) == 0);
 	return unused;
 }
+
+#ifdef SLOW_START
+static __attribute__((constructor)) void wait_at_start(void)
+{
+	CHECK(poll(NULL, 0, 500) == 0);
+}
+#endif
 #else
 #define BRANCH(name)                                          \
 	static NOINLINE void name(unsigned path, int depth)   \

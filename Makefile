@@ -56,7 +56,7 @@ ROUNDS ?= 50
 stress: all
 	@tools/install-deps test
 	CAUSEWAY_TEST_BUILD=$(BUILD) CAUSEWAY_TEST_KILLS=$(KILLS) CAUSEWAY_TEST_ROUNDS=$(ROUNDS) \
-		$(PYTHON) -m pytest tests/test_kills.py tests/stress_programs.py
+		$(PYTHON) -m pytest --tries 1 tests/test_kills.py tests/stress_programs.py
 
 lint: all
 	@tools/install-deps lint

@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,8 +10,21 @@ import pytest
 
 pytest.register_assert_rewrite("support", "old_tools")
 
+from measurements import Measurements  # noqa: E402
 from old_tools import USER_LIBRARY, Tools  # noqa: E402
 from support import BUILD, NOBODY, ROOT, Causeway, compile_program  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--tries", type=int, default=3, help="how often a measurement may be taken")
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(Measurements(max(config.getoption("tries"), 1)))
+    # In the background these are ignored, which programs would inherit. A handler they do not.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_collection_modifyitems(items):

@@ -224,6 +224,7 @@ def test_back_ends(causeway, serial, program):
     assert causeway.report()["sampling"]["source"] == "timer"
 
 
+@pytest.mark.judged_by_time
 def test_perf_events_make_way_where_threads_block_often(causeway, shapes, serial, has_perf):
     if not has_perf:
         pytest.skip("perf events are not allowed here")

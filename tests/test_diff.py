@@ -43,6 +43,7 @@ def record(causeway, name, *command, flags=(), status=0):
     return name
 
 
+@pytest.mark.judged_by_time
 def test_a_slower_function_is_found_across_renamed_programs(causeway, program):
     old, new = (shutil.copy(program("versions.c"), causeway.folder / n) for n in ("old", "new"))
     runs = record(causeway, "a", old, 100, 50), record(causeway, "b", new, 100, 250)
@@ -83,6 +84,7 @@ def test_stripped_builds_that_cannot_be_matched_are_named(causeway, program):
     assert diff(causeway, runs[0], runs[0])["problems"] == []
 
 
+@pytest.mark.judged_by_time
 def test_runs_sampled_at_different_rates_compare_in_time(causeway, program):
     command = program("versions.c"), 150, 0
     runs = record(causeway, "a", *command), record(causeway, "b", *command, flags=["--sample=250"])

@@ -18,6 +18,7 @@ from traces import write
 THREADS = PROGRAMS / "findings" / "threads.c"
 OPENMP = PROGRAMS / "findings" / "openmp.c"
 INTERPRETER = PROGRAMS / "findings" / "interpreter.py"
+pytestmark = pytest.mark.judged_by_time
 needs_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is only one core")
 needs_looks = pytest.mark.skipif(
     not Path("/proc/self/schedstat").exists(), reason="the kernel keeps no scheduler statistics"

@@ -178,12 +178,11 @@ def test_a_crash_keeps_the_finished_experiments_and_ends_the_series(causeway, se
 
 
 def test_an_interrupt_ends_the_series(causeway):
-    script = "echo started; sleep 60"
+    script = "echo started; exec sleep 60"
     with causeway.start("causal", "--runs", 9, "--grace=0", "--", "sh", "-c", script) as process:
         assert process.stdout.readline() == "started\n"
         process.send_signal(signal.SIGTERM)
         assert process.wait() == 128 + signal.SIGTERM
-        os.killpg(process.pid, signal.SIGKILL)
     assert [path.name for path in causeway.folder.glob("sh.cway/*")] == ["0.rec"]
 
 

@@ -94,6 +94,23 @@ def test_libraries_at_one_address_are_told_apart(causeway):
     assert report.total("beta_plugin_work") == pytest.approx(350, rel=0.05)
 
 
+def check_library_in_a_gap(causeway):
+    folder, shared = causeway.folder, ["-shared", "-fPIC"]
+    wide = ["-Wl,-z,max-page-size=0x200000", "-Wl,-z,noseparate-code"]
+    compile_program("plugin_in_gap.c", folder / "gap.so", *shared, *wide, "-DGAP")
+    compile_program("plugin_reload.c", folder / "beta.so", *shared, "-DPLUGIN_BETA")
+    program = compile_program("plugin_in_gap.c", folder / "plugin_in_gap", "-ldl")
+    causeway.run(program)
+    rows = {row["name"]: row for row in causeway.report()["samples"]["functions"]}
+    assert rows["beta_plugin_work"]["module"] == "beta.so"
+    causeway.run(program, flags=["--functions"])
+    assert causeway.report().counts["beta_plugin_work"] == 1
+
+
+def test_a_library_between_the_segments_of_another(causeway):
+    check_library_in_a_gap(causeway)
+
+
 def test_a_very_deep_stack_keeps_root_and_leaf(causeway):
     report = check(causeway, "deep_recursion")
     for name in ("main", "[...]", "work_at_recursion_bottom"):

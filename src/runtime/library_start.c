@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "runtime/lifecycle.h"
+#include "runtime/loaded_elf.h"
 #include "runtime/runtime.h"
 #include "runtime/source.h"
 
@@ -14,17 +15,22 @@ CW_EXPORT void __gmon_start__(void);
 void __gmon_start__(void)
 {
 	uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-	const struct link_map *map = _r_debug.r_map;
+	const struct link_map *each = _r_debug.r_map, *map = NULL;
 	bool is_late = false;
 
 	/* The first call is our own. */
 	if (!last_at_start) {
-		for (; map; map = map->l_next)
-			last_at_start = map;
+		for (; each; each = each->l_next)
+			last_at_start = each;
 		return;
 	}
-	for (; map && (caller < map->l_addr || caller >= (uintptr_t)map->l_ld); map = map->l_next)
-		is_late |= map == last_at_start;
+	for (bool is_past_start = false; each; each = each->l_next) {
+		if (cw_loaded_elf_is_nearer(each, map, caller)) {
+			map = each;
+			is_late = is_past_start;
+		}
+		is_past_start |= each == last_at_start;
+	}
 
 	CW_KEEP_ERRNO;
 

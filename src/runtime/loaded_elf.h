@@ -5,6 +5,18 @@
 
 #include "format/records.h"
 
+/*
+ * For a search of the loader's list: whether `map` rather than `best`, which may be NULL, has this
+ * address of code. Linkers put the dynamic section after the code, but a library can lie in the gap
+ * between the two, so the innermost counts. Touches neither object's own pages.
+ */
+static inline bool cw_loaded_elf_is_nearer(const struct link_map *map, const struct link_map *best,
+                                           uint64_t pc)
+{
+	return pc >= map->l_addr && pc < (uintptr_t)map->l_ld &&
+	       (!best || map->l_addr > best->l_addr);
+}
+
 /* Where the object's ELF header is. */
 uint64_t cw_loaded_elf_header(const struct link_map *map);
 /* Fills in the addresses and the build id. */

@@ -136,20 +136,17 @@ static void add(const struct link_map *map, bool is_permanent)
 	                path);
 }
 
-/*
- * Touches no module's own pages, since another thread may be unmapping them. Linkers put the
- * dynamic section after the code.
- */
+/* Touches no module's own pages, since another thread may be unmapping them. */
 static const struct link_map *search_loaders_list(uint64_t pc)
 {
-	const struct link_map *map = _r_debug.r_map;
+	const struct link_map *map = _r_debug.r_map, *best = NULL;
 
 	for (size_t i = 0; i < MAX_LINK_MAPS && cw_probe_range((uintptr_t)map, sizeof(*map)); i++) {
-		if (map->l_addr && pc >= map->l_addr && pc < (uintptr_t)map->l_ld)
-			return map;
+		if (map->l_addr && cw_loaded_elf_is_nearer(map, best, pc))
+			best = map;
 		map = map->l_next;
 	}
-	return NULL;
+	return best;
 }
 
 /* NULL if no module has this address. */

@@ -122,12 +122,23 @@ def test_the_wheel_on_glibc_2_28(old_system, conda, sysroot, workshop):
     check_main_job(conda, workshop, conda / "bin" / "python", old_system, flags_for(sysroot))
 
 
-@needs_root
-@pytest.mark.parametrize("name", sorted(set(test_programs.CASES) - NOT_FOR_OLD_GLIBC))
-def test_hard_programs_on_glibc_2_28(old_system, conda, sysroot, causeway, monkeypatch, name):
+@pytest.fixture
+def on_old_system(old_system, conda, sysroot, causeway, monkeypatch):
+    """The wheel's command inside the old root, with a `cc` that builds for it."""
     compiler = causeway.folder / "cc"
     flags = " ".join([*flags_for(sysroot), f"-L{conda}/lib"])
     compiler.write_text(f'#!/bin/sh\nexec {shutil.which("cc")} {flags} "$@" -lrt -ldl\n')
     compiler.chmod(0o755)
     monkeypatch.setenv("PATH", f"{causeway.folder}:{os.environ['PATH']}")
-    test_programs.check(Causeway(conda / "bin" / "causeway", causeway.folder, old_system), name)
+    return Causeway(conda / "bin" / "causeway", causeway.folder, old_system)
+
+
+@needs_root
+@pytest.mark.parametrize("name", sorted(set(test_programs.CASES) - NOT_FOR_OLD_GLIBC))
+def test_hard_programs_on_glibc_2_28(on_old_system, name):
+    test_programs.check(on_old_system, name)
+
+
+@needs_root
+def test_a_library_in_a_gap_on_glibc_2_28(on_old_system):
+    test_programs.check_library_in_a_gap(on_old_system)

@@ -94,6 +94,15 @@ def test_libraries_at_one_address_are_told_apart(causeway):
     assert report.total("beta_plugin_work") == pytest.approx(350, rel=0.05)
 
 
+def check_no_trap_is_lost(causeway, *flags):
+    program = compile_program("raise_traps.c", causeway.folder / "raise_traps", "-pthread")
+    assert causeway.run(program, 20_000, flags=flags).stdout.split() == ["0"] * 5
+
+
+def test_no_trap_is_lost_in_a_sample(causeway, source):
+    check_no_trap_is_lost(causeway, "--sample-source", source)
+
+
 def check_library_in_a_gap(causeway):
     folder, shared = causeway.folder, ["-shared", "-fPIC"]
     wide = ["-Wl,-z,max-page-size=0x200000", "-Wl,-z,noseparate-code"]

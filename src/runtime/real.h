@@ -26,6 +26,7 @@
 	X(posix_spawnp);     \
 	X(pthread_create);   \
 	X(pthread_sigmask);  \
+	X(raise);            \
 	X(setcontext);       \
 	X(sigaction);        \
 	X(sigaltstack);      \

@@ -11,6 +11,12 @@ const struct cw_signal_client *cw_signal_client;
 static struct sigaction program_actions[2];
 static _Atomic unsigned nr_action_changes;
 
+/* The program's signal that this thread has made pending again, until one is next taken. */
+static CW_THREAD_LOCAL struct {
+	long tid; /* 0 if there is none; a child of fork() has this copy but not the signal */
+	char info[offsetof(siginfo_t, si_value) + sizeof(union sigval)];
+} resent;
+
 static const struct sigaction *program_action(void)
 {
 	return &program_actions[nr_action_changes % 2];
@@ -26,10 +32,28 @@ static void send_again(siginfo_t *info)
 {
 	long pid = cw_syscall(SYS_getpid);
 
-	if (info->si_code == SI_TKILL || info->si_code > 0)
-		cw_syscall(SYS_rt_tgsigqueueinfo, pid, cw_syscall(SYS_gettid), CW_SIGNAL, info);
-	else if (cw_syscall(SYS_rt_sigqueueinfo, pid, CW_SIGNAL, info))
+	if (info->si_code == SI_TKILL || info->si_code > 0) {
+		resent.tid = cw_syscall(SYS_gettid);
+		memcpy(resent.info, info, sizeof(resent.info));
+		cw_syscall(SYS_rt_tgsigqueueinfo, pid, resent.tid, CW_SIGNAL, info);
+	} else if (cw_syscall(SYS_rt_sigqueueinfo, pid, CW_SIGNAL, info)) {
 		cw_syscall(SYS_kill, pid, CW_SIGNAL);
+	}
+}
+
+/* The kernel drops a signal that is sent while one like it is pending, so ours stands in for it. */
+bool cw_signal_take(siginfo_t *info)
+{
+	bool is_ours = cw_signal_client->is_ours(info);
+
+	if (cw_likely(!resent.tid) || resent.tid != cw_syscall(SYS_gettid))
+		return is_ours;
+	resent.tid = 0;
+	if (is_ours) {
+		memset(info, 0, sizeof(*info));
+		memcpy(info, resent.info, sizeof(resent.info));
+	}
+	return false;
 }
 
 static void set_program_action(const struct sigaction *action)
@@ -65,7 +89,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
 	struct cw_thread *thread = cw_self;
 
-	if (cw_unlikely(!cw_signal_client->is_ours(info)))
+	if (cw_unlikely(!cw_signal_take(info)))
 		pass_on(info, context);
 	else if (!thread || !thread->tid)
 		return;
@@ -106,7 +130,7 @@ static void discard_pending(void)
 
 	while (cw_syscall(SYS_rt_sigtimedwait, &ours, &info, &(struct timespec){ 0 },
 	                  sizeof(ours)) > 0) {
-		if (!cw_signal_client->is_ours(&info)) {
+		if (!cw_signal_take(&info)) {
 			send_again(&info);
 			return;
 		}
@@ -124,6 +148,9 @@ struct cw_revealed cw_signals_reveal(void)
 			!(cw_mask_change(SIG_BLOCK, cw_mask_of(CW_SIGNAL)) & cw_mask_of(CW_SIGNAL));
 	if (program_action()->sa_handler == SIG_IGN)
 		revealed.ignored = !set_real_disposition(SIG_IGN);
+	/* Ignoring a signal discards it. */
+	if (revealed.ignored && !cw_runtime_is_borrowed())
+		resent.tid = 0;
 	discard_pending();
 	return revealed;
 }
@@ -142,6 +169,20 @@ static bool is_shared(int number)
 {
 	cw_runtime_ready();
 	return number == CW_SIGNAL && cw_signal_client;
+}
+
+/* Before glibc 2.34 this blocks every signal first, so one of ours could be pending. */
+CW_EXPORT int raise(int number)
+{
+	if (!is_shared(number))
+		return cw_real.raise(number);
+
+	long result =
+		cw_syscall(SYS_tgkill, cw_syscall(SYS_getpid), cw_syscall(SYS_gettid), number);
+
+	if (result)
+		errno = (int)-result;
+	return result ? -1 : 0;
 }
 
 CW_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
@@ -209,5 +250,6 @@ CW_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 #define ALIAS(name, target) __asm__(".globl " #name "\n.set " #name ", " #target)
 ALIAS(__sigaction, sigaction);
 ALIAS(bsd_signal, signal);
+ALIAS(gsignal, raise);
 ALIAS(ssignal, signal);
 ALIAS(__sysv_signal, sysv_signal);

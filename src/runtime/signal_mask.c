@@ -138,7 +138,10 @@ CW_EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct ti
 	cw_runtime_ready();
 	do
 		number = CW_PACED_WAIT(CW_CALLER, cw_real.sigtimedwait(set, got, timeout));
-	while (number == CW_SIGNAL && cw_signal_client && cw_signal_client->is_ours(got));
+	while (number == CW_SIGNAL && cw_signal_client && cw_signal_take(got));
+	/* It was really blocked only to keep this one pending. */
+	if (number == CW_SIGNAL && cw_signal_is_blocked())
+		cw_mask_change(SIG_UNBLOCK, cw_mask_of(CW_SIGNAL));
 	return number;
 }
 

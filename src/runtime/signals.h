@@ -45,6 +45,8 @@ static inline bool cw_signal_has_handler(const struct sigaction *action)
 	return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
+/* Once for each that the kernel hands over: true if it is ours, else `info` is the program's. */
+bool cw_signal_take(siginfo_t *info);
 /* sigaction() for any other signal; and what to call when its action was set another way. */
 int cw_signal_change_other(int number, const struct sigaction *action, struct sigaction *old,
                            __typeof__(sigaction) *change);

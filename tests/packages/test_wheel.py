@@ -140,5 +140,10 @@ def test_hard_programs_on_glibc_2_28(on_old_system, name):
 
 
 @needs_root
+def test_no_trap_is_lost_on_glibc_2_28(on_old_system):
+    test_programs.check_no_trap_is_lost(on_old_system)
+
+
+@needs_root
 def test_a_library_in_a_gap_on_glibc_2_28(on_old_system):
     test_programs.check_library_in_a_gap(on_old_system)

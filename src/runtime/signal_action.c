@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "runtime/real.h"
+#include "runtime/syscall.h"
 
 const struct cw_signal_client *cw_signal_client;
 
@@ -171,18 +172,13 @@ static bool is_shared(int number)
 	return number == CW_SIGNAL && cw_signal_client;
 }
 
-/* Before glibc 2.34 this blocks every signal first, so one of ours could be pending. */
+/* Before glibc 2.34 libc's blocks every signal first, so one of ours could be pending. */
 CW_EXPORT int raise(int number)
 {
 	if (!is_shared(number))
 		return cw_real.raise(number);
-
-	long result =
-		cw_syscall(SYS_tgkill, cw_syscall(SYS_getpid), cw_syscall(SYS_gettid), number);
-
-	if (result)
-		errno = (int)-result;
-	return result ? -1 : 0;
+	return (int)cw_syscall_result(
+		cw_syscall(SYS_tgkill, cw_syscall(SYS_getpid), cw_syscall(SYS_gettid), number));
 }
 
 CW_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)

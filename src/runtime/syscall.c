@@ -1,4 +1,6 @@
 /* The system calls that matter to us when a program makes them through syscall(). */
+#include "runtime/syscall.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -7,8 +9,7 @@
 #include "runtime/signals.h"
 #include "unwind/probe.h"
 
-/* entry_x86_64.S jumps to these. */
-long cw_syscall_result(long result);
+/* entry_x86_64.S jumps to these, and to cw_syscall_result(). */
 long cw_syscall_intercept(long number, long a, long b, long c, long d, long e);
 long cw_syscall_futex(long number, long a, long b, long c, long d, long e, long f);
 

@@ -96,7 +96,7 @@ def test_libraries_at_one_address_are_told_apart(causeway):
 
 def check_no_trap_is_lost(causeway, *flags):
     program = compile_program("raise_traps.c", causeway.folder / "raise_traps", "-pthread")
-    assert causeway.run(program, 20_000, flags=flags).stdout.split() == ["0"] * 5
+    assert causeway.run(program, 20_000, flags=flags).stdout.split() == ["0"] * 7
 
 
 def test_no_trap_is_lost_in_a_sample(causeway, source):

@@ -36,6 +36,10 @@ syscall:
 	je	cw_syscall_intercept
 	cmp	$SYS_rt_sigaction, %edi
 	je	cw_syscall_intercept
+	cmp	$SYS_rt_sigtimedwait, %edi
+	je	cw_syscall_intercept
+	cmp	$SYS_signalfd4, %edi
+	je	cw_syscall_intercept
 	cmp	$SYS_sigaltstack, %edi
 	je	cw_syscall_intercept
 	cmp	$SYS_fork, %edi

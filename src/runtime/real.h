@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <time.h>
@@ -31,6 +32,7 @@
 	X(sigaction);        \
 	X(sigaltstack);      \
 	X(signal);           \
+	X(signalfd);         \
 	X(sigtimedwait);     \
 	X(swapcontext);      \
 	X(system);           \

@@ -17,6 +17,8 @@ static CW_THREAD_LOCAL struct {
 	long tid; /* 0 if there is none; a child of fork() has this copy but not the signal */
 	char info[offsetof(siginfo_t, si_value) + sizeof(union sigval)];
 } resent;
+/* A descriptor takes the signal unseen, so we cannot tell whether it is still owed. */
+static _Atomic bool has_descriptor;
 
 static const struct sigaction *program_action(void)
 {
@@ -50,11 +52,26 @@ bool cw_signal_take(siginfo_t *info)
 	if (cw_likely(!resent.tid) || resent.tid != cw_syscall(SYS_gettid))
 		return is_ours;
 	resent.tid = 0;
+	if (has_descriptor)
+		return is_ours;
 	if (is_ours) {
 		memset(info, 0, sizeof(*info));
 		memcpy(info, resent.info, sizeof(resent.info));
 	}
 	return false;
+}
+
+long cw_signal_note_descriptor(long result, const sigset_t *set)
+{
+	if (result >= 0 && cw_mask_of_set(set) & cw_mask_of(CW_SIGNAL))
+		has_descriptor = true;
+	return result;
+}
+
+CW_EXPORT int signalfd(int descriptor, const sigset_t *set, int flags)
+{
+	cw_runtime_ready();
+	return (int)cw_signal_note_descriptor(cw_real.signalfd(descriptor, set, flags), set);
 }
 
 static void set_program_action(const struct sigaction *action)

@@ -130,6 +130,18 @@ CW_EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *context)
 }
 
 /* Where our signal really is blocked, one of ours may be pending: the program must not get it. */
+bool cw_signal_ends_wait(long number, siginfo_t *info)
+{
+	if (number != CW_SIGNAL || !cw_signal_client)
+		return true;
+	if (cw_signal_take(info))
+		return false;
+	/* It was really blocked only to keep this one pending. */
+	if (cw_signal_is_blocked())
+		cw_mask_change(SIG_UNBLOCK, cw_mask_of(CW_SIGNAL));
+	return true;
+}
+
 CW_EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
 {
 	siginfo_t scratch, *got = info ? info : &scratch;
@@ -138,10 +150,7 @@ CW_EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct ti
 	cw_runtime_ready();
 	do
 		number = CW_PACED_WAIT(CW_CALLER, cw_real.sigtimedwait(set, got, timeout));
-	while (number == CW_SIGNAL && cw_signal_client && cw_signal_take(got));
-	/* It was really blocked only to keep this one pending. */
-	if (number == CW_SIGNAL && cw_signal_is_blocked())
-		cw_mask_change(SIG_UNBLOCK, cw_mask_of(CW_SIGNAL));
+	while (!cw_signal_ends_wait(number, got));
 	return number;
 }
 

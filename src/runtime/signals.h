@@ -47,6 +47,10 @@ static inline bool cw_signal_has_handler(const struct sigaction *action)
 
 /* Once for each that the kernel hands over: true if it is ours, else `info` is the program's. */
 bool cw_signal_take(siginfo_t *info);
+/* After sigtimedwait() has returned `number`: false if it must wait again. */
+bool cw_signal_ends_wait(long number, siginfo_t *info);
+/* After signalfd() has returned `result`, which is passed on. */
+long cw_signal_note_descriptor(long result, const sigset_t *set);
 /* sigaction() for any other signal; and what to call when its action was set another way. */
 int cw_signal_change_other(int number, const struct sigaction *action, struct sigaction *old,
                            __typeof__(sigaction) *change);

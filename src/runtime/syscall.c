@@ -61,8 +61,24 @@ static long change_our_action(const struct kernel_action *wanted, struct kernel_
 	return 0;
 }
 
+static long wait_for_signal(long set, siginfo_t *info, long timeout, long set_bytes)
+{
+	siginfo_t scratch, *got = info ? info : &scratch;
+	long result;
+
+	do
+		result = cw_syscall(SYS_rt_sigtimedwait, set, got, timeout, set_bytes);
+	while (!cw_signal_ends_wait(result, got));
+	return cw_syscall_result(result);
+}
+
 long cw_syscall_intercept(long number, long a, long b, long c, long d, long e)
 {
+	if (number == SYS_rt_sigtimedwait)
+		return wait_for_signal(a, (siginfo_t *)b, c, d);
+	if (number == SYS_signalfd4)
+		return cw_signal_note_descriptor(cw_syscall_result(cw_syscall(number, a, b, c, d)),
+		                                 (const sigset_t *)b);
 	if (number == SYS_sigaltstack)
 		return sigaltstack((const stack_t *)a, (stack_t *)b);
 	if (number == SYS_rt_sigaction) {

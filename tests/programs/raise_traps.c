@@ -1,8 +1,10 @@
-/* Raises SIGTRAP so often that some coincide with a sample's, and prints how many never came. */
+/* Raises SIGTRAP so often that some coincide with a sample's, and prints how many fewer came. */
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
 
 #include "common.h"
 
@@ -40,17 +42,42 @@ static void for_a_wait(void)
 {
 	siginfo_t info;
 
-	/* It stays blocked, so this way comes last. */
+	/* It stays blocked until a later way. */
 	sigprocmask(SIG_BLOCK, &only_trap, NULL);
 	raise(SIGTRAP);
 	traps += sigtimedwait(&only_trap, &info, &(struct timespec){ 0 }) == SIGTRAP &&
 	         info.si_pid == getpid();
 }
 
+static void for_a_raw_wait(void)
+{
+	siginfo_t info;
+
+	sigprocmask(SIG_BLOCK, &only_trap, NULL);
+	raise(SIGTRAP);
+	traps += syscall(SYS_rt_sigtimedwait, &only_trap, &info, &(struct timespec){ 0 }, 8) ==
+	                 SIGTRAP &&
+	         info.si_pid == getpid();
+	sigprocmask(SIG_UNBLOCK, &only_trap, NULL);
+}
+
+/* Last, since a process that has had such a descriptor may lose one in the other ways. */
+static void for_a_descriptor(void)
+{
+	int descriptor = signalfd(-1, &only_trap, SFD_NONBLOCK);
+	struct signalfd_siginfo info;
+
+	sigprocmask(SIG_BLOCK, &only_trap, NULL);
+	raise(SIGTRAP);
+	traps += read(descriptor, &info, sizeof(info)) > 0;
+	sigprocmask(SIG_UNBLOCK, &only_trap, NULL);
+	close(descriptor);
+}
+
 int main(int argc, char **argv)
 {
-	void (*const ways[])(void) = { by_raise, by_pthread_kill, by_instruction, while_blocked,
-		                       for_a_wait };
+	void (*const ways[])(void) = { by_raise,   by_pthread_kill, by_instruction,  while_blocked,
+		                       for_a_wait, for_a_raw_wait,  for_a_descriptor };
 	int rounds = atoi(argv[1]);
 
 	sigaddset(&only_trap, SIGTRAP);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("support", "old_tools")
+pytest.register_assert_rewrite("support", "old_tools", "experiments")
 
 from measurements import Measurements  # noqa: E402
 from old_tools import USER_LIBRARY, Tools  # noqa: E402

@@ -1,5 +1,6 @@
 """Running causal experiments, and reading their curves."""
 
+import pytest
 from support import Report
 
 
@@ -21,13 +22,15 @@ def predicts(causeway, command, flags, truths, within, speedup=50, **options):
 
     The truths are by candidate, or by candidate and kind of point. Returns the report.
     """
+    near = pytest.approx([*truths.values()], abs=within)
     for _ in range(5):
         flags_now = ["-q", "--speedups", speedup, *flags]
         experiment(causeway, *command, flags=flags_now, **options)
         report = causeway.report()
         keys = [key if isinstance(key, tuple) else (key, "throughput") for key in truths]
         found = [effects(report, speedup, kind).get(name, 1000) for name, kind in keys]
-        if all(abs(effect - truth) <= within for effect, truth in zip(found, truths.values())):
-            report.assert_whole()
-            return report
-    raise AssertionError((truths, report["causal"], report["problems"]))
+        report.assert_whole()
+        if found == near:
+            break
+    assert found == near, (truths, report["causal"], report["problems"])
+    return report

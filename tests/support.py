@@ -15,6 +15,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 BUILD = (ROOT / os.environ.get("CAUSEWAY_TEST_BUILD", "build")).resolve()
 TIMEOUT_S = 120
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 MS = 1_000_000
 
 

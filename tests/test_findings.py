@@ -12,7 +12,7 @@ import pytest
 from findings import faults, findings_of, worst
 from mpi_support import open_mpi  # noqa: F401
 from pythons import every_python, marked_lines
-from support import MS, PROGRAMS
+from support import MS, ONE_CORE, PROGRAMS
 from traces import write
 
 THREADS = PROGRAMS / "findings" / "threads.c"
@@ -87,8 +87,7 @@ def test_a_serial_phase(causeway, threads):
 
 
 def test_on_one_core_no_phase_is_serial(causeway, threads):
-    alone = causeway.behind("taskset", "-c", str(min(os.sched_getaffinity(0))))
-    assert not faults(found_in(alone, threads, "serial"))
+    assert not faults(found_in(causeway.behind(*ONE_CORE), threads, "serial"))
 
 
 @needs_looks
@@ -101,10 +100,9 @@ def test_waiting(unprivileged, threads):
 
 @needs_looks
 def test_waiting_for_a_thread_that_lacks_a_core_is_no_idleness(causeway, threads):
-    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    rivals = [subprocess.Popen([*pinned, "sh", "-c", "while :; do :; done"]) for _ in range(3)]
+    rivals = [subprocess.Popen([*ONE_CORE, "sh", "-c", "while :; do :; done"]) for _ in range(3)]
     try:
-        assert "waiting" not in found_in(causeway, *pinned, threads, "delegate")
+        assert "waiting" not in found_in(causeway, *ONE_CORE, threads, "delegate")
     finally:
         for rival in rivals:
             rival.kill()

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from mpi_support import Timeline, mpi, open_mpi  # noqa: F401
-from support import MS, ROOT
+from support import MS, ONE_CORE, ROOT
 
 
 def waits_in(report, call):
@@ -132,11 +132,15 @@ def test_a_report_under_mpirun_is_the_serial_one(mpi, program):
 
 
 def test_the_stencils_slow_rank(open_mpi):
+    """The ranks take turns on one core, since one of a virtual machine can be half as fast."""
     stencil = open_mpi.build(ROOT / "examples" / "stencil.c", "-fopenmp")
-    command = ["env", "OMP_NUM_THREADS=1", stencil, "--size", "1024", "--steps", "100"]
+    command = [*ONE_CORE, "env", "OMP_NUM_THREADS=1", "OMPI_MCA_mpi_yield_when_idle=1", stencil]
+    command += ["--size", "1024", "--steps", "100"]
     report = open_mpi.profile(2, *command, "--slow-rank", "1")
     counts = report.counts
     assert (counts["MPI_Isend"], counts["MPI_Waitall"], counts["MPI_Allreduce"]) == (400, 200, 20)
     assert report["mpi"]["messages"] == 200
     rows = report["across_ranks"]["functions"]
-    assert next(row for row in rows if row["name"] == "relax_rows")["max_rank"] == 1
+    row = next(row for row in rows if row["name"] == "relax_rows")
+    assert row["max_ns"] / row["min_ns"] == pytest.approx(2, rel=0.3)
+    assert row["max_rank"] == 1

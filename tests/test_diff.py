@@ -8,7 +8,7 @@ import shutil
 import sys
 
 import pytest
-from support import MS
+from support import MS, ROOT
 from traces import chrome, event, kernel, write
 
 
@@ -73,8 +73,16 @@ def test_functions_of_one_name_are_told_apart(causeway):
         write(causeway, f"{module}.py", "def work():\n    for _ in range(2_000_000): pass\n")
     run = record(causeway, "r", sys.executable, "-c", "import a, b; a.work(); b.work()")
     for flags in ([], ["--markdown"]):
-        text = causeway("diff", run, run, "--all", *flags).stdout
+        text = causeway("diff", run, run, "--all", "--top=0", *flags).stdout
         assert "work (a.py)" in text and "work (b.py)" in text
+
+
+def test_of_equal_changes_the_longer_comes_first(causeway):
+    recording = ROOT / "tests" / "recordings" / "v1.cway"
+    result = diff(causeway, recording, recording)
+    for table, key in ("functions", "self"), ("spans", "total"):
+        times = [row[key]["after_ns"] for row in result[table]]
+        assert len(set(times)) > 2 and times == sorted(times, reverse=True)
 
 
 def test_stripped_builds_that_cannot_be_matched_are_named(causeway, program):

@@ -77,6 +77,8 @@ static int compare_functions(const void *left, const void *right)
 	if (!order)
 		order = compare_changes(&a->total, &b->total);
 	if (!order)
+		order = CW_ORDER(b->self.after, a->self.after);
+	if (!order)
 		order = strcmp(a->name, b->name);
 	return order ? order : strcmp(a->module, b->module);
 }
@@ -88,6 +90,8 @@ static int compare_spans(const void *left, const void *right)
 
 	if (!order)
 		order = compare_changes(&a->changes[CW_SPAN_TOTAL], &b->changes[CW_SPAN_TOTAL]);
+	if (!order)
+		order = CW_ORDER(b->changes[CW_SPAN_TOTAL].after, a->changes[CW_SPAN_TOTAL].after);
 	if (!order)
 		order = strcmp(a->name, b->name);
 	return order ? order : CW_ORDER(a->category, b->category);

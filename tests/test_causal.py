@@ -210,6 +210,7 @@ def test_a_paused_process_is_neither_sampled_nor_delayed(causeway, serial):
     assert causeway.report().total("heavy") == 0
 
 
+@pytest.mark.judged_by_time
 def test_only_the_chosen_time_has_experiments(causeway, serial):
     experiment(causeway, serial, "points", 1.3, flags=["--delay", 0.4, "--duration", 0.5])
     assert causeway.report()["experiments"] >= 1

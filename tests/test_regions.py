@@ -84,6 +84,7 @@ def test_starting_paused(causeway, regions):
     }
 
 
+@pytest.mark.judged_by_time
 def test_delay_and_duration(causeway, regions):
     causeway.run(regions, "ticks", 80, flags=["--delay", "0.2", "--duration", "300ms"])
     assert 15 <= causeway.report().counts["tick"] <= 36

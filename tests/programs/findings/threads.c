@@ -56,11 +56,15 @@ static void *guard(void *unused)
 	return NULL;
 }
 
+/* Piece by piece: with fixed halves, a thread that lacked a core would end up working alone. */
 static void *share(void *unused)
 {
-	if (is_fixed)
-		prepare(100000);
-	solve(80000);
+	static _Atomic int nr_prepared, nr_solved;
+
+	while (is_fixed && nr_prepared++ < 100)
+		prepare(2000);
+	while (nr_solved++ < 160)
+		solve(2000);
 	return NULL;
 }
 

@@ -86,7 +86,7 @@ def test_lines_need_debug_information(causeway, program):
 
 def test_scopes_and_exclusions(causeway, serial):
     def candidates(*flags):
-        return candidates_in(causeway, serial, "fixed", 0.1, flags=flags)
+        return candidates_in(causeway, serial, "fixed", 0.2, flags=flags)
 
     assert candidates() == {"heavy", "in_library", "inlined"}
     assert candidates("--only", "^in") == {"in_library", "inlined"}

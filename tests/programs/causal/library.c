@@ -1,8 +1,8 @@
 #include "work.h"
 
-void in_library(void);
+void in_library(double size);
 
-void in_library(void)
+void in_library(double size)
 {
-	SPIN(30)
+	SPIN(30 * size)
 }

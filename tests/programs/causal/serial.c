@@ -9,16 +9,16 @@
 
 #include "work.h"
 
-void in_library(void);
+void in_library(double size);
 
-static __attribute__((noinline)) void heavy(void)
+static __attribute__((noinline)) void heavy(double size)
 {
-	SPIN(50) /* the heavy line */
+	SPIN(50 * size) /* the heavy line */
 }
 
-static inline __attribute__((always_inline)) void inlined(void)
+static inline __attribute__((always_inline)) void inlined(double size)
 {
-	SPIN(20)
+	SPIN(20 * size)
 }
 
 static __attribute__((noinline)) void by_cpu_clock(void)
@@ -66,13 +66,17 @@ int main(int argc, char **argv)
 	if (!strcmp(how, "paused"))
 		cw_pause();
 	for (int round = 0; is_fixed ? round < 1000 * length : now() < deadline; round++) {
+		/* Rounds of one length could keep step with the samples, which would miss a part.
+		 */
+		double size = 0.75 + round % 32 / 62.0;
+
 		cw_region_push("step");
-		inlined();
+		inlined(size);
 		if (has_points)
 			cw_latency_begin("request");
 		++*begins;
-		heavy();
-		in_library();
+		heavy(size);
+		in_library(size);
 		++*ends;
 		if (has_points)
 			cw_latency_end("request");

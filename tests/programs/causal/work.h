@@ -5,10 +5,10 @@
 #include <stdint.h>
 #include <time.h>
 
-#define SPIN(units)                                                \
-	for (uint64_t x = 1, n = (uint64_t)(units)*6000; n; n--) { \
-		x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9u;         \
-		__asm__ volatile("" : "+r"(x));                    \
+#define SPIN(units)                                                    \
+	for (uint64_t x = 1, n = (uint64_t)(6000 * (units)); n; n--) { \
+		x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9u;             \
+		__asm__ volatile("" : "+r"(x));                        \
 	}
 
 static inline double now(void)
